@@ -1,0 +1,1 @@
+"""The built-in functions and distributions: one table of each, shared by every stage."""

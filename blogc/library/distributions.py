@@ -1,0 +1,441 @@
+"""The table of distributions. One class is one entry, and all that any stage knows of it.
+
+`valid`, `draw` and `log_density` are in numba's subset of Python. `draw` and `log_density` may
+assume valid parameters. The `pyro` and `numpyro` templates take the arguments by position, and may
+use the helpers of `templates/blogc_templates/scalar`.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from typing import Any, ClassVar
+
+from blogc.ir import BOOLEAN, INTEGER, REAL, Type
+from blogc.library import variates
+from blogc.library.functions import floor, round_half_up
+from blogc.library.variates import Words
+
+DISTRIBUTIONS: dict[str, type[Distribution]] = {}
+
+
+class Distribution:
+    params: ClassVar[dict[str, Type]] = {}
+    result: ClassVar[Type | None] = None
+    """None if the arguments or the family decide. A distribution over Real is continuous."""
+    requirement: ClassVar[str] = ""
+    """What `valid` asks of the parameters, in words."""
+    pyro: ClassVar[str] = ""
+    numpyro: ClassVar[str] = ""
+    """Empty if it is the same as for Pyro."""
+    valid: ClassVar[Callable[..., bool]]
+    draw: ClassVar[Callable[..., Any]]
+    log_density: ClassVar[Callable[..., float]]
+
+    def __init_subclass__(cls) -> None:
+        DISTRIBUTIONS[cls.__name__] = cls
+
+
+def positive(x: float) -> bool:
+    return 0.0 < x < math.inf
+
+
+def log_or_zero(x: float) -> float:
+    """The logarithm, with -inf for 0."""
+    return math.log(x) if x > 0.0 else -math.inf
+
+
+def times_log(k: float, x: float) -> float:
+    """k log x, where 0 log 0 is 0."""
+    return 0.0 if k == 0.0 else k * log_or_zero(x)
+
+
+def times_log_complement(k: float, p: float) -> float:
+    """k log(1 - p), accurate for small p, where 0 log 0 is 0."""
+    return 0.0 if k == 0.0 else k * (math.log1p(-p) if p < 1.0 else -math.inf)
+
+
+def log_choose(total: float, k: float) -> float:
+    return math.lgamma(total + 1.0) - math.lgamma(k + 1.0) - math.lgamma(total - k + 1.0)
+
+
+def log_normal_mass(low: float, high: float) -> float:
+    """The log probability that a standard normal lies between two points, accurate in the tails."""
+    if low + high < 0.0:
+        low, high = -high, -low
+    root2 = math.sqrt(2.0)
+    return log_or_zero(0.5 * (math.erfc(low / root2) - math.erfc(high / root2)))
+
+
+class Categorical(Distribution):
+    """Its arguments are a list of values and a list of Real weights, which it normalises."""
+
+    requirement = "the weights must be finite, not negative and not all zero"
+
+
+class UniformChoice(Distribution):
+    """Its argument is a set. Elements count by multiplicity, and an empty set gives null."""
+
+
+class DontCare(Distribution):
+    """Gives weight 1 to any observed value, and cannot be drawn from."""
+
+
+class BooleanDistrib(Distribution):
+    params: ClassVar = {"p": REAL}
+    result = BOOLEAN
+    requirement = "p must be between 0 and 1"
+    pyro = "bernoulli({0})"
+
+    @staticmethod
+    def valid(p: float) -> bool:
+        return 0.0 <= p <= 1.0
+
+    @staticmethod
+    def draw(w: Words, p: float) -> int:
+        return int(variates.uniform(w) < p)
+
+    @staticmethod
+    def log_density(x: int, p: float) -> float:
+        return log_or_zero(p if x == 1 else 1.0 - p if x == 0 else 0.0)
+
+
+class Bernoulli(BooleanDistrib):
+    result = INTEGER
+
+
+class Binomial(Distribution):
+    params: ClassVar = {"n": INTEGER, "p": REAL}
+    result = INTEGER
+    requirement = "n must not be negative, and p must be between 0 and 1"
+    pyro = "binomial({0}, {1})"
+
+    @staticmethod
+    def valid(n: int, p: float) -> bool:
+        return n >= 0 and 0.0 <= p <= 1.0
+
+    @staticmethod
+    def draw(w: Words, n: int, p: float) -> int:
+        return variates.binomial(w, n, p)
+
+    @staticmethod
+    def log_density(x: int, n: int, p: float) -> float:
+        if not 0 <= x <= n:
+            return -math.inf
+        return log_choose(n, x) + times_log(x, p) + times_log_complement(n - x, p)
+
+
+class Poisson(Distribution):
+    params: ClassVar = {"mean": REAL}
+    result = INTEGER
+    requirement = "the mean must be finite and not negative"
+    pyro = "dist.Poisson({0})"
+
+    @staticmethod
+    def valid(mean: float) -> bool:
+        return 0.0 <= mean < math.inf
+
+    @staticmethod
+    def draw(w: Words, mean: float) -> int:
+        return variates.poisson(w, mean)
+
+    @staticmethod
+    def log_density(x: int, mean: float) -> float:
+        return times_log(x, mean) - mean - math.lgamma(x + 1.0) if x >= 0 else -math.inf
+
+
+class Geometric(Distribution):
+    """The number of failures before the first success."""
+
+    params: ClassVar = {"p": REAL}
+    result = INTEGER
+    requirement = "p must be above 0 and at most 1"
+    pyro = "geometric({0})"
+
+    @staticmethod
+    def valid(p: float) -> bool:
+        return 0.0 < p <= 1.0
+
+    @staticmethod
+    def draw(w: Words, p: float) -> int:
+        return floor(variates.exponential(w) / -math.log1p(-p)) if p < 1.0 else 0
+
+    @staticmethod
+    def log_density(x: int, p: float) -> float:
+        return math.log(p) + times_log_complement(x, p) if x >= 0 else -math.inf
+
+
+class BoundedGeometric(Distribution):
+    """(1 - alpha) alpha^k below the bound, and the remaining mass at the bound."""
+
+    params: ClassVar = {"alpha": REAL, "bound": INTEGER}
+    result = INTEGER
+    requirement = "alpha must be at least 0 and below 1, and the bound must not be negative"
+    pyro = "bounded_geometric({0}, {1})"
+
+    @staticmethod
+    def valid(alpha: float, bound: int) -> bool:
+        return 0.0 <= alpha < 1.0 and bound >= 0
+
+    @staticmethod
+    def draw(w: Words, alpha: float, bound: int) -> int:
+        return min(Geometric.draw(w, 1.0 - alpha), bound)
+
+    @staticmethod
+    def log_density(x: int, alpha: float, bound: int) -> float:
+        if x < bound:
+            return Geometric.log_density(x, 1.0 - alpha)
+        return times_log(x, alpha) if x == bound else -math.inf
+
+
+class NegativeBinomial(Distribution):
+    """The number of failures before success number r."""
+
+    params: ClassVar = {"r": REAL, "p": REAL}
+    result = INTEGER
+    requirement = "r must be positive, and p must be above 0 and at most 1"
+    pyro = "negative_binomial({0}, {1})"
+
+    @staticmethod
+    def valid(r: float, p: float) -> bool:
+        return positive(r) and 0.0 < p <= 1.0
+
+    @staticmethod
+    def draw(w: Words, r: float, p: float) -> int:
+        return variates.poisson(w, variates.gamma(w, r) * (1.0 - p) / p)
+
+    @staticmethod
+    def log_density(x: int, r: float, p: float) -> float:
+        if x < 0:
+            return -math.inf
+        return log_choose(x + r - 1.0, x) + r * math.log(p) + times_log_complement(x, p)
+
+
+class UniformInt(Distribution):
+    params: ClassVar = {"low": INTEGER, "high": INTEGER}
+    result = INTEGER
+    requirement = "low must not be above high, nor 9e18 below it"
+    pyro = "DiscreteUniform({0}, {1})"
+    numpyro = "dist.DiscreteUniform({0}, {1})"
+
+    @staticmethod
+    def valid(low: int, high: int) -> bool:
+        return low <= high and float(high) - low < 9e18
+
+    @staticmethod
+    def draw(w: Words, low: int, high: int) -> int:
+        return low + variates.below(w, high - low + 1)
+
+    @staticmethod
+    def log_density(x: int, low: int, high: int) -> float:
+        return -math.log(high - low + 1.0) if low <= x <= high else -math.inf
+
+
+class RoundedLogNormal(Distribution):
+    """exp(Z) to the nearest integer, where Z is Gaussian around log(median)."""
+
+    params: ClassVar = {"median": REAL, "variance": REAL}
+    result = INTEGER
+    requirement = "the median and the variance must be positive"
+    pyro = "RoundedLogNormal({0}, {1})"
+
+    @staticmethod
+    def valid(median: float, variance: float) -> bool:
+        return positive(median) and positive(variance)
+
+    @staticmethod
+    def draw(w: Words, median: float, variance: float) -> int:
+        return round_half_up(median * math.exp(math.sqrt(variance) * variates.normal(w)))
+
+    @staticmethod
+    def log_density(x: int, median: float, variance: float) -> float:
+        if x < 0:
+            return -math.inf
+        sd = math.sqrt(variance)
+        low, high = log_or_zero((x - 0.5) / median), math.log((x + 0.5) / median)
+        return log_normal_mass(low / sd, high / sd)
+
+
+class UniformReal(Distribution):
+    params: ClassVar = {"low": REAL, "high": REAL}
+    result = REAL
+    requirement = "low must be below high, and both must be finite"
+    pyro = "dist.Uniform({0}, {1})"
+
+    @staticmethod
+    def valid(low: float, high: float) -> bool:
+        return positive(high - low)
+
+    @staticmethod
+    def draw(w: Words, low: float, high: float) -> float:
+        x = low + (high - low) * variates.uniform(w)
+        return x if x < high else low  # rounding can reach the open end
+
+    @staticmethod
+    def log_density(x: float, low: float, high: float) -> float:
+        return -math.log(high - low) if low <= x < high else -math.inf
+
+
+class Gaussian(Distribution):
+    params: ClassVar = {"mean": REAL, "variance": REAL}
+    result = REAL
+    requirement = "the mean must be finite, and the variance positive"
+    pyro = "dist.Normal({0}, {1:sqrt})"
+
+    @staticmethod
+    def valid(mean: float, variance: float) -> bool:
+        return abs(mean) < math.inf and positive(variance)
+
+    @staticmethod
+    def draw(w: Words, mean: float, variance: float) -> float:
+        return mean + math.sqrt(variance) * variates.normal(w)
+
+    @staticmethod
+    def log_density(x: float, mean: float, variance: float) -> float:
+        return -0.5 * ((x - mean) * (x - mean) / variance + math.log(math.tau * variance))
+
+
+class TruncatedGauss(Distribution):
+    params: ClassVar = {"mean": REAL, "variance": REAL, "low": REAL, "high": REAL}
+    result = REAL
+    requirement = "the variance must be positive, and low below high and within 35 sd of the mean"
+    pyro = "TruncatedNormal({0}, {1:sqrt}, {2}, {3})"
+    numpyro = "dist.TruncatedNormal({0}, {1:sqrt}, low={2}, high={3})"
+
+    @staticmethod
+    def valid(mean: float, variance: float, low: float, high: float) -> bool:
+        if not (Gaussian.valid(mean, variance) and low < high):
+            return False
+        return max(low - mean, mean - high) < 35.0 * math.sqrt(variance)
+
+    @staticmethod
+    def draw(w: Words, mean: float, variance: float, low: float, high: float) -> float:
+        """Rejection from a normal, a uniform or an exponential, whichever fits the interval."""
+        sd = math.sqrt(variance) if high > mean else -math.sqrt(variance)  # mirror a left tail
+        a = min((low - mean) / sd, (high - mean) / sd)
+        b = max((low - mean) / sd, (high - mean) / sd)
+        peak = max(a, 0.0)
+        rate = 0.5 * (peak + math.sqrt(peak * peak + 4.0))
+        while True:
+            if (b - a) * rate < 2.0:
+                z = a + (b - a) * variates.uniform(w)
+                cost = 0.5 * (z * z - peak * peak)
+            elif a > 0.0:
+                z = a + variates.exponential(w) / rate
+                cost = 0.5 * (z - rate) * (z - rate)
+            else:
+                z = variates.normal(w)
+                cost = 0.0
+            if a <= z <= b and cost <= variates.exponential(w):
+                return min(max(mean + sd * z, low), high)
+
+    @staticmethod
+    def log_density(x: float, mean: float, variance: float, low: float, high: float) -> float:
+        if not low <= x <= high:
+            return -math.inf
+        sd = math.sqrt(variance)
+        mass = log_normal_mass((low - mean) / sd, (high - mean) / sd)
+        return Gaussian.log_density(x, mean, variance) - mass
+
+
+class Laplace(Distribution):
+    params: ClassVar = {"mean": REAL, "scale": REAL}
+    result = REAL
+    requirement = "the mean must be finite, and the scale positive"
+    pyro = "dist.Laplace({0}, {1})"
+
+    @staticmethod
+    def valid(mean: float, scale: float) -> bool:
+        return abs(mean) < math.inf and positive(scale)
+
+    @staticmethod
+    def draw(w: Words, mean: float, scale: float) -> float:
+        sign = 1.0 if variates.uniform(w) < 0.5 else -1.0
+        return mean + sign * scale * variates.exponential(w)
+
+    @staticmethod
+    def log_density(x: float, mean: float, scale: float) -> float:
+        return -abs(x - mean) / scale - math.log(2.0 * scale)
+
+
+class Exponential(Distribution):
+    params: ClassVar = {"rate": REAL}
+    result = REAL
+    requirement = "the rate must be positive"
+    pyro = "dist.Exponential({0})"
+
+    @staticmethod
+    def valid(rate: float) -> bool:
+        return positive(rate)
+
+    @staticmethod
+    def draw(w: Words, rate: float) -> float:
+        return variates.exponential(w) / rate
+
+    @staticmethod
+    def log_density(x: float, rate: float) -> float:
+        return math.log(rate) - rate * x if x >= 0.0 else -math.inf
+
+
+class Gamma(Distribution):
+    params: ClassVar = {"shape": REAL, "rate": REAL}
+    result = REAL
+    requirement = "the shape and the rate must be positive"
+    pyro = "dist.Gamma({0}, {1})"
+
+    @staticmethod
+    def valid(shape: float, rate: float) -> bool:
+        return positive(shape) and positive(rate)
+
+    @staticmethod
+    def draw(w: Words, shape: float, rate: float) -> float:
+        return variates.gamma(w, shape) / rate
+
+    @staticmethod
+    def log_density(x: float, shape: float, rate: float) -> float:
+        if not 0.0 <= x < math.inf:
+            return -math.inf
+        return shape * math.log(rate) - math.lgamma(shape) + times_log(shape - 1.0, x) - rate * x
+
+
+class InvGamma(Distribution):
+    params: ClassVar = {"shape": REAL, "scale": REAL}
+    result = REAL
+    requirement = "the shape and the scale must be positive"
+    pyro = "dist.InverseGamma({0}, {1})"
+
+    @staticmethod
+    def valid(shape: float, scale: float) -> bool:
+        return positive(shape) and positive(scale)
+
+    @staticmethod
+    def draw(w: Words, shape: float, scale: float) -> float:
+        return scale / variates.gamma(w, shape)
+
+    @staticmethod
+    def log_density(x: float, shape: float, scale: float) -> float:
+        if not positive(x):
+            return -math.inf
+        return Gamma.log_density(1.0 / x, shape, scale) - 2.0 * math.log(x)
+
+
+class Beta(Distribution):
+    params: ClassVar = {"a": REAL, "b": REAL}
+    result = REAL
+    requirement = "a and b must be positive"
+    pyro = "dist.Beta({0}, {1})"
+
+    @staticmethod
+    def valid(a: float, b: float) -> bool:
+        return positive(a) and positive(b)
+
+    @staticmethod
+    def draw(w: Words, a: float, b: float) -> float:
+        return variates.beta(w, a, b)
+
+    @staticmethod
+    def log_density(x: float, a: float, b: float) -> float:
+        if not 0.0 <= x <= 1.0:
+            return -math.inf
+        scale = math.lgamma(a + b) - math.lgamma(a) - math.lgamma(b)
+        return scale + times_log(a - 1.0, x) + times_log_complement(b - 1.0, x)
