@@ -65,7 +65,8 @@ def _shortest_cycle(knot: list[Edge]) -> list[Edge]:
     queue = [knot[0].target]
     for key in queue:
         for edge in leaving[key]:
-            if arrivals.setdefault(edge.target, edge) is edge:
+            if edge.target not in arrivals:
+                arrivals[edge.target] = edge
                 queue.append(edge.target)
     cycle = [arrivals[knot[0].source.key]]
     while cycle[-1] is not knot[0]:
