@@ -1,0 +1,1 @@
+"""The bundled runtime: sampling engines, the worlds that they run on, and their results."""

@@ -1,0 +1,115 @@
+"""From tallies to answers, with their Monte Carlo errors."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from blogc.runtime.results import Answer
+from blogc.runtime.tally import Floats, Moments, Summary, Tally
+from blogc.runtime.values import natural_order
+
+QUANTILES = (0.025, 0.25, 0.5, 0.75, 0.975)
+LEVELS_COMPARED = 16  # the likeliest, between chains
+ROUNDING = 1e-12  # a relative spread that is no more than rounding error
+
+
+def describe(text: str, tally: Tally, weight: float) -> Answer:
+    """An answer without its error."""
+    levels = sorted(tally.levels, key=natural_order)
+    probs = {level: min(1.0, tally.levels[level][0] / weight) for level in levels}
+    if tally.moments.weight == 0.0:
+        return Answer(text, probs)
+    quantiles = {}
+    if tally.sketch.size:
+        values, weights = tally.sorted_sketch()
+        totals = np.cumsum(weights)
+        quantiles = {str(q): float(values[np.searchsorted(totals, q * totals[-1])]) for q in QUANTILES}
+    sd = math.sqrt(tally.moments.scatter / tally.moments.weight)
+    return Answer(text, probs, tally.moments.mean, sd, quantiles)
+
+
+def varies(moments: Moments) -> bool:
+    return math.sqrt(moments.scatter) > ROUNDING * abs(moments.mean) * math.sqrt(moments.weight)
+
+
+def weighted_error(tally: Tally, run: Summary) -> tuple[float, float]:
+    """The standard error and effective size of a self-normalised estimate, by the delta method."""
+    size = run.effective_size
+    error = variance = 0.0
+    for weight, square in tally.levels.values():
+        p = weight / run.weight
+        spread = (square * (1 - p) ** 2 + max(0.0, run.square_weight - square) * p**2) / run.weight**2
+        if spread > error and len(tally.levels) + bool(tally.sketch.size) > 1:
+            error, variance = spread, p * (1 - p)
+    if error > 0.0 and variance > 0.0:
+        size = min(size, variance / error)
+    plain, squared = tally.moments, tally.square_moments
+    if squared.weight > 0.0:
+        gap = squared.mean - plain.mean
+        error = (squared.scatter + squared.weight * gap * gap) / plain.weight**2
+        size = min(size, plain.weight**2 / squared.weight)
+        if varies(plain) and 0.0 < error < math.inf:
+            size = min(size, plain.scatter / plain.weight / error)
+    return math.sqrt(error), size
+
+
+@dataclass(frozen=True, slots=True)
+class Mixing:
+    mcse: float
+    ess: float
+    rhat: float
+
+
+def chain_answer(text: str, batches: Sequence[Sequence[Tally]], steps: Floats, run: Mixing) -> Answer:
+    """Judge a query by the tallies of each chain's batches. A constant one mixes as the `run` does."""
+    pooled = Tally()
+    for chain in batches:
+        for batch in chain:
+            pooled.add(batch)
+    answer = describe(text, pooled, float(steps.sum()))
+    found = []
+    if len(pooled.levels) + bool(pooled.sketch.size) > 1:
+        for level in sorted(answer.probs, key=lambda key: -answer.probs[key])[:LEVELS_COMPARED]:
+            hits = np.array([[b.levels.get(level, (0.0,))[0] for b in chain] for chain in batches])
+            p = answer.probs[level]
+            found.append(_mixing(hits - p * steps, steps, p * (1 - p)))
+        found = [max(found, key=lambda level: level.mcse)]
+    if answer.mean is not None:
+        of_mean = moment_mixing([[batch.moments for batch in chain] for chain in batches])
+        found.append(of_mean or replace(run, mcse=0.0))
+    found = found or [replace(run, mcse=0.0)]
+    ess, rhat = min(m.ess for m in found), max(m.rhat for m in found)
+    return replace(answer, mcse=found[-1].mcse, ess=ess, rhat=rhat)
+
+
+def moment_mixing(batches: Sequence[Sequence[Moments]]) -> Mixing | None:
+    """How well the chains estimate a mean. None if the value never changes."""
+    pooled = sum((batch for chain in batches for batch in chain), Moments())
+    if not varies(pooled) or not math.isfinite(pooled.scatter):
+        return None
+    counts = np.array([[batch.weight for batch in chain] for chain in batches])
+    means = np.array([[batch.mean for batch in chain] for chain in batches])
+    return _mixing((means - pooled.mean) * counts, counts, pooled.scatter / pooled.weight)
+
+
+def _mixing(excess: Floats, counts: Floats, variance: float) -> Mixing:
+    """From each batch's summed deviation from the grand mean, by chain.
+
+    The error is that of batch means, at whichever of two batch lengths gives the larger. R-hat
+    compares the halves of all chains.
+    """
+    total = float(counts.sum())
+    errors = []
+    for parts in (8, 2):
+        sums = np.concatenate([part.sum(axis=1) for part in np.array_split(excess, parts, axis=1)])
+        sizes = np.concatenate([part.sum(axis=1) for part in np.array_split(counts, parts, axis=1)])
+        sums, sizes = sums[sizes > 0], sizes[sizes > 0]
+        errors.append(float((sums**2).sum()) / total**2 * len(sums) / max(1, len(sums) - 1))
+    between = float((sums**2 / sizes).sum()) / total
+    rhat = math.sqrt(variance / (variance - between)) if variance > between else math.inf
+    error = max(*errors, variance / total)
+    return Mixing(math.sqrt(error), variance / error if error else total, rhat)

@@ -1,0 +1,65 @@
+"""What a model asks of its world, and the world of its model. The linker binds these by name.
+
+So one emitted program serves both worlds: `forward`, which only draws, and `tracked`, which also
+records who read what.
+"""
+
+from __future__ import annotations
+
+from blogc.library.variates import Words
+
+
+def dense_cell(index: int) -> int:
+    """The address of a cell that has a fixed place."""
+    raise NotImplementedError
+
+
+def hashed_cell(w: Words, parent: int, key: int) -> int:
+    """The address of any other cell: see `memory.find`."""
+    raise NotImplementedError
+
+
+def known(w: Words, cell: int, family: int, recursive: bool, a: int, b: int, c: int) -> bool:
+    """Whether a variable has its value. If not, the caller evaluates it and calls `settle`.
+
+    `a`, `b` and `c` are the arguments, as `evaluate` takes them.
+    """
+    raise NotImplementedError
+
+
+def is_given(w: Words, cell: int, observable: bool, kind: int) -> bool:
+    """Whether evidence or the chain's last world supplies the value. If not, it is drawn."""
+    raise NotImplementedError
+
+
+def given(w: Words, cell: int) -> int:
+    raise NotImplementedError
+
+
+def is_scored(w: Words, cell: int, observable: bool) -> bool:
+    """Whether the world wants the log probability of the value."""
+    raise NotImplementedError
+
+
+def score(w: Words, cell: int, kind: int, log_probability: float) -> None:
+    raise NotImplementedError
+
+
+def settle(w: Words, cell: int, value: int) -> int:
+    """Store a variable's value, and return it."""
+    raise NotImplementedError
+
+
+def clamp(w: Words, cell: int, row: int, value: int, continuous: bool) -> int:
+    """Attach an observation to the variable that its arguments select."""
+    raise NotImplementedError
+
+
+def statement(w: Words, shape: int, row: int) -> int:
+    """From the model: evaluate the locator, observation or query of a row."""
+    raise NotImplementedError
+
+
+def evaluate(w: Words, family: int, a: int, b: int, c: int) -> int:
+    """From the model: read a variable of the family with this number."""
+    raise NotImplementedError

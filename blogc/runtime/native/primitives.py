@@ -1,0 +1,31 @@
+"""Operations that Python cannot express. `compiler` gives each its machine code."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+
+def as_real(word: int) -> float:
+    """The double with the same bits."""
+    raise NotImplementedError
+
+
+def as_word(real: float) -> int:
+    """The integer with the same bits."""
+    raise NotImplementedError
+
+
+def stack_address() -> int:
+    """The address of the caller's stack frame."""
+    raise NotImplementedError
+
+
+def is_possible(function: Callable[..., Any], *args: Any) -> bool:
+    """Call a function. False if it raises `Impossible`; any other exception goes on up."""
+    raise NotImplementedError
+
+
+def succeeds(function: Callable[..., Any], *args: Any) -> bool:
+    """Call a function. False if it raises anything."""
+    raise NotImplementedError

@@ -1,0 +1,102 @@
+"""What both native worlds do with rows: clamp evidence, lay blame, and record answers.
+
+Evidence and queries are rows of data, in four runs: locators with constant arguments, which are
+run once; other locators; the tests of all observations; and queries.
+"""
+
+from __future__ import annotations
+
+import math
+
+from blogc.library.variates import RANDOM_STATE, Words
+from blogc.runtime.limits import INFINITE_DENSITY, OBSERVED_TOO_LATE
+from blogc.runtime.native import hooks
+from blogc.runtime.native.layout import (
+    BLAMED,
+    CAPACITY,
+    CULPRIT,
+    DENSITIES,
+    FIRST_LOCATOR,
+    FIRST_ROW,
+    FOREVER,
+    FURTHEST,
+    MAX_WORK,
+    NOW,
+    OBSERVED_ROW,
+    OBSERVED_UNTIL,
+    OBSERVED_VALUE,
+    RECORDED,
+    ROW,
+    ROW_SHAPE,
+    SAMPLES,
+    SCRATCH,
+    SCRATCH_TOP,
+    STACK_FLOOR,
+    STAMP,
+    STRIDE,
+    WORK,
+    WORK_LIMIT,
+)
+from blogc.runtime.native.primitives import as_word, stack_address
+from blogc.runtime.threads import STACK_BYTES
+from blogc.runtime.world import Impossible
+
+
+def attach(w: Words, seed: int) -> int:
+    """Get ready to run on the calling thread."""
+    w[RANDOM_STATE] = seed
+    w[STACK_FLOOR] = stack_address() - STACK_BYTES + (1 << 22)
+    return 0
+
+
+def clamp_constant_evidence(w: Words, _: int) -> int:
+    row = w[FIRST_ROW]
+    while row < w[FIRST_LOCATOR]:
+        hooks.statement(w, w[row + ROW_SHAPE], row)
+        row += w[STRIDE]
+    return 0
+
+
+def begin_world(w: Words) -> None:
+    w[SCRATCH_TOP] = SCRATCH
+    w[WORK] += 1
+    w[WORK_LIMIT] = w[WORK] + MAX_WORK
+
+
+def is_clamped(w: Words, cell: int) -> bool:
+    return w[cell + OBSERVED_UNTIL] >= w[NOW]
+
+
+def clamp(w: Words, cell: int, row: int, value: int, continuous: bool) -> int:
+    """A variable that is clamped or drawn already stays as it is, for the row's test to judge."""
+    if not is_clamped(w, cell):
+        if w[cell + STAMP] < w[NOW]:
+            w[cell + OBSERVED_UNTIL] = FOREVER if row < w[FIRST_LOCATOR] else w[NOW]
+            w[cell + OBSERVED_VALUE] = value
+            w[cell + OBSERVED_ROW] = row
+        elif continuous:
+            raise ValueError(OBSERVED_TOO_LATE)
+    return cell
+
+
+def refuse(w: Words, cell: int, log_probability: float) -> None:
+    """Stop at a value whose log probability is not finite."""
+    if log_probability != -math.inf:
+        raise ValueError(INFINITE_DENSITY)
+    w[BLAMED] = w[cell + OBSERVED_ROW]
+    raise Impossible
+
+
+def blame(w: Words) -> None:
+    if w[ROW] >= w[FURTHEST]:
+        w[FURTHEST] = w[ROW]
+        w[CULPRIT] = w[BLAMED]
+
+
+def open_record(w: Words, log_weight: float) -> int:
+    """Start a sample, and give the place of its first answer. The next is a column further."""
+    at = SAMPLES + w[RECORDED]
+    w[RECORDED] += 1
+    w[at] = as_word(log_weight)
+    w[at + w[CAPACITY]] = w[DENSITIES]
+    return at + 2 * w[CAPACITY]

@@ -1,0 +1,189 @@
+"""Sets that have to be listed. They are growing lists on a stack, which their reader releases."""
+
+from __future__ import annotations
+
+import math
+
+from blogc.library.functions import add
+from blogc.library.variates import Words, below
+from blogc.runtime.limits import MAX_ELEMENTS, TOO_MANY_ELEMENTS
+from blogc.runtime.native import memory
+from blogc.runtime.native.layout import LATENTS, NULL, SCRATCH_TOP, WORK, WORK_LIMIT
+from blogc.runtime.native.primitives import as_real, as_word
+
+# A list's header lies just below its first element.
+LENGTH, ROOM, MARK = -1, -2, -3
+
+
+def listed(w: Words, count: int) -> int:
+    """Account for a visit to `count` elements."""
+    if count > MAX_ELEMENTS:
+        raise MemoryError(TOO_MANY_ELEMENTS)
+    w[WORK] += count
+    if w[WORK] > w[WORK_LIMIT]:
+        raise MemoryError("one world takes too long: the limit is 2,000,000,000 elements visited")
+    return count
+
+
+def span(w: Words, low: int, high: int) -> int:
+    """The end of the range from `low` to `high` inclusive."""
+    return low + listed(w, int(min(max(float(high) - low + 1.0, 0.0), 1e18)))
+
+
+def reserve(w: Words, room: int, mark: int) -> int:
+    items = w[SCRATCH_TOP] + 3
+    if items + room > LATENTS:
+        raise MemoryError(TOO_MANY_ELEMENTS)
+    w[SCRATCH_TOP] = items + room
+    w[items + LENGTH] = 0
+    w[items + ROOM] = room
+    w[items + MARK] = mark
+    return items
+
+
+def new_list(w: Words) -> int:
+    return reserve(w, 32, w[SCRATCH_TOP])
+
+
+def append(w: Words, items: int, element: int) -> int:
+    """The list with one more element. It may have moved."""
+    length = w[items + LENGTH]
+    if length == w[items + ROOM]:
+        items = moved(w, items)
+    w[items + length] = element
+    w[items + LENGTH] = length + 1
+    return items
+
+
+def moved(w: Words, items: int) -> int:
+    length = listed(w, w[items + LENGTH])
+    larger = reserve(w, 2 * length, w[items + MARK])
+    for i in range(length):
+        w[larger + i] = w[items + i]
+    w[larger + LENGTH] = length
+    return larger
+
+
+def include(w: Words, items: int, element: int) -> int:
+    """`append`, unless the element is there."""
+    return items if occurrences(w, items, element) > 0 else append(w, items, element)
+
+
+def end(w: Words, items: int) -> int:
+    return items + listed(w, w[items + LENGTH])
+
+
+def release(w: Words, items: int) -> None:
+    """Free a list, and all those made since."""
+    w[SCRATCH_TOP] = w[items + MARK]
+
+
+def occurrences(w: Words, items: int, element: int) -> int:
+    count = 0
+    for at in range(items, items + w[items + LENGTH]):
+        count += int(w[at] == element)
+    return count
+
+
+def choose(w: Words, items: int) -> int:
+    return w[items + below(w, w[items + LENGTH])]
+
+
+def log_share(w: Words, items: int, element: int) -> float:
+    return math.log(occurrences(w, items, element) / w[items + LENGTH])
+
+
+def size(w: Words, items: int) -> int:
+    release(w, items)
+    return w[items + LENGTH]
+
+
+def total(w: Words, items: int) -> int:
+    release(w, items)
+    result = 0
+    for at in range(items, items + w[items + LENGTH]):
+        result = add(result, w[at])
+    return result
+
+
+def real_total(w: Words, items: int) -> float:
+    release(w, items)
+    result = 0.0
+    for at in range(items, items + w[items + LENGTH]):
+        result += as_real(w[at])
+    return result
+
+
+def extreme(w: Words, items: int, real: bool, greatest: bool) -> int:
+    release(w, items)
+    if w[items + LENGTH] == 0:
+        raise ValueError("an empty set has no least or greatest element")
+    best = w[items]
+    for at in range(items + 1, items + w[items + LENGTH]):
+        if (as_real(w[at]) > as_real(best) if real else w[at] > best) == greatest:
+            best = w[at]
+    return best
+
+
+def only(w: Words, items: int) -> int:
+    release(w, items)
+    if w[items + LENGTH] > 1:
+        raise ValueError("this set has more than one element")
+    return w[items] if w[items + LENGTH] == 1 else NULL
+
+
+def canonical(w: Words, items: int) -> int:
+    """One word, the same for equal multisets: the tuple of the elements, in order."""
+    release(w, items)
+    length = w[items + LENGTH]
+    gap = length
+    while gap > 1:  # Shell's sort
+        gap = 1 if gap < 5 else gap * 5 // 11
+        for at in range(items + gap, items + length):
+            element = w[at]
+            hole = at
+            while hole - gap >= items and w[hole - gap] > element:
+                w[hole] = w[hole - gap]
+                hole -= gap
+            w[hole] = element
+    word = memory.EMPTY
+    for at in range(items, items + length):
+        word = memory.pair(w, word, w[at])
+    return word
+
+
+# A categorical distribution with random arguments is a list of its values, then its weights.
+
+
+def total_weight(w: Words, items: int) -> float:
+    count = w[items + LENGTH] // 2
+    result = 0.0
+    for at in range(items + count, items + 2 * count):
+        result += as_real(w[at]) if as_real(w[at]) >= 0.0 else math.nan
+    return result
+
+
+def choose_weighted(w: Words, items: int, position: float) -> int:
+    """The value at a position between 0 and the total weight."""
+    count = w[items + LENGTH] // 2
+    chosen = items
+    for at in range(items, items + count):
+        weight = as_real(w[at + count])
+        if weight > 0.0 and position >= 0.0:
+            chosen = at
+        position -= weight
+    return w[chosen]
+
+
+def weight_of(w: Words, items: int, value: int) -> float:
+    count = w[items + LENGTH] // 2
+    result = 0.0
+    for at in range(items, items + count):
+        if w[at] == value:
+            result += as_real(w[at + count])
+    return result
+
+
+def real_key(x: float) -> int:
+    """The word for a Real, the same for both zeros."""
+    return 0 if x == 0.0 else as_word(x)

@@ -1,0 +1,61 @@
+"""The leaves of emitted families, for those distributions that take a table or a set."""
+
+from __future__ import annotations
+
+import math
+
+from blogc.library.distributions import Categorical, positive
+from blogc.library.variates import Words, below, uniform
+from blogc.runtime.native import sets, tables
+from blogc.runtime.native.hooks import given, is_given, is_scored, score, settle
+from blogc.runtime.native.layout import MASS, NULL
+
+
+def from_table(w: Words, cell: int, observable: bool, table: int, count: int, slots: int) -> int:
+    if is_given(w, cell, observable, MASS):
+        x = given(w, cell)
+    else:
+        x = tables.draw(w, table, count, slots)
+    if is_scored(w, cell, observable):
+        score(w, cell, MASS, tables.log_mass(w, table, count, x))
+    return settle(w, cell, x)
+
+
+def from_weights(w: Words, cell: int, observable: bool, items: int) -> int:
+    sets.release(w, items)
+    total = sets.total_weight(w, items)
+    if not positive(total):
+        raise ValueError(Categorical.requirement)
+    if is_given(w, cell, observable, MASS):
+        x = given(w, cell)
+    else:
+        x = sets.choose_weighted(w, items, uniform(w) * total)
+    if is_scored(w, cell, observable):
+        score(w, cell, MASS, math.log(sets.weight_of(w, items, x) / total))
+    return settle(w, cell, x)
+
+
+def from_list(w: Words, cell: int, observable: bool, items: int) -> int:
+    if sets.size(w, items) == 0:
+        return settle(w, cell, NULL)
+    x = given(w, cell) if is_given(w, cell, observable, MASS) else sets.choose(w, items)
+    if is_scored(w, cell, observable):
+        score(w, cell, MASS, sets.log_share(w, items, x))
+    return settle(w, cell, x)
+
+
+def from_count(w: Words, cell: int, observable: bool, count: int) -> int:
+    """A uniform choice among objects that are numbered from 0."""
+    if count == 0:
+        return settle(w, cell, NULL)
+    x = given(w, cell) if is_given(w, cell, observable, MASS) else below(w, count)
+    if is_scored(w, cell, observable):
+        score(w, cell, MASS, -math.log(count) if x < count else -math.inf)
+    return settle(w, cell, x)
+
+
+def dont_care(w: Words, cell: int, observable: bool) -> int:
+    if not is_given(w, cell, observable, MASS):
+        raise ValueError("DontCare cannot be drawn from: this variable must be observed")
+    score(w, cell, MASS, 0.0)
+    return settle(w, cell, given(w, cell))

@@ -1,0 +1,36 @@
+"""Pyro's effect handlers and random numbers, for `ReplayWorld`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import torch
+from pyro.poutine.messenger import Messenger
+
+from blogc.runtime.replay.world import Visit
+
+
+class _Handler(Messenger):  # type: ignore[misc]
+    def __init__(self, visit: Visit) -> None:
+        super().__init__()
+        self._visit = visit
+
+    def _pyro_sample(self, site: dict[str, Any]) -> None:
+        site["value"] = self._visit(site["name"], site["fn"], site["value"])
+        site["done"] = True
+
+
+class PyroBackend:
+    @contextmanager
+    def seeded(self, seed: int) -> Iterator[None]:
+        with torch.random.fork_rng(devices=[]), torch.inference_mode():
+            torch.default_generator.manual_seed(seed)
+            yield
+
+    def handler(self, visit: Visit) -> _Handler:
+        return _Handler(visit)
+
+    def draw(self, distribution: Any) -> Any:
+        return distribution.sample()

@@ -1,0 +1,109 @@
+"""Results and progress on the terminal."""
+
+from __future__ import annotations
+
+import json
+import math
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from typing import Any
+
+from blogc.diagnostics import printable
+from blogc.runtime.results import Answer, Posterior
+
+BAR_WIDTH = 30
+MAX_ROWS = 20
+QUIET_SECONDS = 1.5
+METHOD_NAMES = {"lw": "likelihood weighting", "rejection": "rejection", "mh": "Metropolis-Hastings"}
+
+
+def show(posterior: Posterior, *, as_json: bool) -> None:
+    for warning in posterior.warnings:
+        print(f"warning: {printable(warning)}", file=sys.stderr)
+    if as_json:
+        print(json.dumps(posterior.as_json()))
+        return
+    from rich.console import Console
+
+    console = Console(markup=False, emoji=False, highlight=False)
+    for answer in posterior:
+        console.print(printable(answer.query), style="bold", soft_wrap=True)
+        if answer.probs:
+            console.print(_bars(answer, "#" if console.options.ascii_only else "█"))
+        for line in _figures(answer):
+            console.print(f"  {line}", soft_wrap=True)
+        console.print()
+    console.print(_footer(posterior), style="dim", soft_wrap=True)
+
+
+def _bars(answer: Answer, block: str) -> Any:
+    from rich.table import Table
+
+    table = Table(box=None, show_header=False, padding=(0, 0, 0, 2))
+    table.add_column(justify="left" if answer.mean is None else "right", overflow="fold")
+    table.add_column(justify="right")
+    table.add_column(style="cyan", no_wrap=True)
+    likeliest = sorted(answer.probs, key=lambda level: -answer.probs[level])[:MAX_ROWS]
+    shown = {level for level in likeliest if len(answer.probs) <= 8 or answer.probs[level] >= 5e-4}
+    tallest = 1.0 if answer.quantiles else max(answer.probs.values())
+    for level, p in answer.probs.items():
+        if level in shown:
+            figure = f"{p:.4f}" if p >= 5e-4 else f"{p:.0e}"
+            table.add_row(printable(level), figure, block * round(BAR_WIDTH * p / tallest))
+    if rest := [p for level, p in answer.probs.items() if level not in shown]:
+        table.add_row(f"{len(rest):,} more", f"{sum(rest):.4f}", "", style="dim")
+    return table
+
+
+def _figures(answer: Answer) -> Iterator[str]:
+    size = f"{answer.ess:,.0f} effective samples"
+    if answer.mean is None:
+        yield f"error {answer.mcse:.2g}, {size}"
+        return
+    exact = not 0 < answer.mcse < math.inf or answer.mcse < 1e-11 * abs(answer.mean)
+
+    def figure(x: float) -> str:
+        if exact or x == 0 or not math.isfinite(x):
+            return f"{x:.12g}"
+        digits = math.floor(math.log10(abs(x))) - math.floor(math.log10(answer.mcse)) + 1
+        return f"{x:#.{max(digits, 2)}g}".rstrip(".")
+
+    yield f"mean {figure(answer.mean)} (error {answer.mcse:.2g}), sd {answer.sd:.3g}, {size}"
+    if answer.quantiles and not exact:
+        yield "   ".join(f"{float(q) * 100:g}%: {figure(x)}" for q, x in answer.quantiles.items())
+
+
+def _footer(posterior: Posterior) -> str:
+    unit = "steps" if posterior.method == "mh" else "samples"
+    parts = [
+        f"{METHOD_NAMES[posterior.method]} on {posterior.target}",
+        f"{posterior.samples:,} {unit} in {posterior.seconds['infer']:.2f} s",
+        f"seed {posterior.seed}",
+    ]
+    if posterior.log_evidence is not None:
+        parts.append(f"log evidence {posterior.log_evidence:.2f}")
+    return ", ".join(parts)
+
+
+@contextmanager
+def progress_bar() -> Iterator[Callable[[str, float], None]]:
+    """A bar on stderr, if that is a terminal, from the moment that the run proves long."""
+    start = math.inf
+    bar: Any = None
+
+    def update(method: str, share: float) -> None:
+        nonlocal bar, start
+        start = min(start, time.perf_counter())
+        if bar is None and sys.stderr.isatty() and time.perf_counter() - start > QUIET_SECONDS:
+            from rich.console import Console
+            from rich.progress import Progress
+
+            bar = stack.enter_context(Progress(console=Console(stderr=True), transient=True))
+            bar.add_task("", total=1.0)
+        if bar is not None:
+            bar.update(bar.task_ids[0], description=METHOD_NAMES[method], completed=share)
+
+    with ExitStack() as stack:
+        yield update

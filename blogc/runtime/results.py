@@ -1,0 +1,78 @@
+"""What inference returns."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+from blogc.diagnostics import did_you_mean
+
+
+@dataclass(frozen=True, slots=True)
+class Answer:
+    """The posterior of one query. `mean`, `sd` and `quantiles` leave out the worlds in `probs`
+    that give no number."""
+
+    query: str
+    probs: Mapping[str, float] = field(default_factory=dict)
+    mean: float | None = None
+    sd: float | None = None
+    quantiles: Mapping[str, float] = field(default_factory=dict)
+    mcse: float = 0.0
+    """The Monte Carlo standard error of the mean, or else the largest over `probs`."""
+    ess: float = 0.0
+    """The number of independent samples that would be as accurate."""
+    rhat: float | None = None
+    """How far the chains disagree, where 1 is not at all."""
+
+    def as_json(self) -> dict[str, Any]:
+        return {key: _finite(value) for key, value in asdict(self).items() if value not in (None, {})}
+
+
+@dataclass(frozen=True, slots=True)
+class Posterior:
+    """The answers in order. Index it by position, or by a query's text with any spacing."""
+
+    answers: tuple[Answer, ...]
+    method: str
+    target: str
+    samples: int
+    seed: int
+    log_evidence: float | None
+    warnings: tuple[str, ...]
+    seconds: Mapping[str, float]
+
+    def __getitem__(self, query: int | str) -> Answer:
+        if isinstance(query, int):
+            return self.answers[query]
+        texts = [answer.query for answer in self.answers]
+        for squeeze in (str.strip, lambda text: "".join(text.split())):
+            for answer in self.answers:
+                if squeeze(answer.query) == squeeze(query):
+                    return answer
+        raise KeyError(f"{query} was not queried. {did_you_mean(query, texts)}".strip())
+
+    def __iter__(self) -> Iterator[Answer]:
+        return iter(self.answers)
+
+    def __len__(self) -> int:
+        return len(self.answers)
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "queries": [answer.as_json() for answer in self.answers],
+            "method": self.method,
+            "target": self.target,
+            "samples": self.samples,
+            "seed": self.seed,
+            "log_evidence": self.log_evidence,
+            "warnings": list(self.warnings),
+            "seconds": dict(self.seconds),
+        }
+
+
+def _finite(value: Any) -> Any:
+    """JSON has no infinity."""
+    return None if isinstance(value, float) and not math.isfinite(value) else value

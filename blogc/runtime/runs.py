@@ -1,0 +1,81 @@
+"""What the two kinds of run share: their budgets, their seeds, and their interface.
+
+Work is counted in variables evaluated, never in seconds, so a run takes the same course on every
+machine and with any number of threads. Only the time budget can cut it short.
+"""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Iterator
+from concurrent.futures import Executor
+from dataclasses import dataclass
+from typing import Protocol
+
+from blogc.runtime.results import Answer
+from blogc.runtime.target import Target
+
+
+@dataclass(frozen=True, slots=True)
+class Pace:
+    """Amounts that suit the speed of a target."""
+
+    goal: int
+    """The effective sample size to stop at."""
+    first_task: int
+    task_work: int
+    pilot_work: int
+    search_work: int
+    """To spend in looking for one world that fits the evidence."""
+    chain_cost: int
+    """The cost of a variable in a chain, against one drawn forward."""
+    parallel: bool
+
+
+NATIVE = Pace(10_000, 64, 2_000_000, 20_000_000, 1_000_000_000, 8, parallel=True)
+REPLAYED = Pace(1_000, 16, 500, 10_000, 40_000, 1, parallel=False)
+
+
+@dataclass(frozen=True, slots=True)
+class Setting:
+    target: Target
+    pace: Pace
+    seed: int
+    threads: int
+    pool: Executor
+
+    def seed_for(self, *place: int | str) -> int:
+        digest = hashlib.blake2b(repr((self.seed, *place)).encode(), digest_size=8).digest()
+        return int.from_bytes(digest, "little") >> 1
+
+
+class NoWorld(Exception):  # noqa: N818
+    """None of the worlds tried fits the evidence."""
+
+    def __init__(self, observation: int, tried: int) -> None:
+        super().__init__(observation, tried)
+        self.observation, self.tried = observation, tried
+
+
+class Run(Protocol):
+    method: str
+    compile_seconds: float
+
+    @property
+    def count(self) -> int: ...
+
+    @property
+    def work(self) -> int: ...
+
+    def advance(self) -> Iterator[bool]:
+        """Sample until the count is reached, or for ever. True at each point fit to stop at."""
+
+    def effective_size(self) -> float:
+        """The least over the queries, and 0 if there is no estimate yet."""
+
+    def answers(self) -> list[Answer]: ...
+
+    def doubt(self) -> str:
+        """Why the answers are not to be trusted however many samples they rest on, or ""."""
+
+    def log_evidence(self) -> float | None: ...

@@ -1,0 +1,204 @@
+"""Summaries of weighted samples, of bounded size, that can be merged."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import NDArray
+
+from blogc.runtime.native.layout import NULL
+from blogc.runtime.target import Column, Kind, Samples
+
+Floats = NDArray[np.float64]
+MAX_LEVELS = 20_000
+SKETCH_POINTS = 4096
+
+
+@dataclass(frozen=True, slots=True)
+class Moments:
+    weight: float = 0.0
+    mean: float = 0.0
+    scatter: float = 0.0
+    """The weighted sum of squared deviations."""
+
+    @staticmethod
+    def of(values: Floats, weights: Floats) -> Moments:
+        if (weight := float(weights.sum())) == 0.0:
+            return Moments()
+        origin = values[weights.argmax()]  # keeps a constant exact
+        deviations = values - origin
+        shift = float(np.einsum("i,i", deviations, weights)) / weight
+        deviations -= shift
+        scatter = float(np.einsum("i,i,i", deviations, deviations, weights))
+        return Moments(weight, float(origin) + shift, scatter)
+
+    def __mul__(self, scale: float) -> Moments:
+        return Moments(self.weight * scale, self.mean, self.scatter * scale)
+
+    def __add__(self, other: Moments) -> Moments:
+        if self.weight == 0.0 or other.weight == 0.0:
+            return other if self.weight == 0.0 else self
+        weight, gap = self.weight + other.weight, other.mean - self.mean
+        share = other.weight / weight
+        scatter = self.scatter + other.scatter + gap * gap * self.weight * share
+        return Moments(weight, self.mean + gap * share, scatter)
+
+
+@dataclass(slots=True)
+class Tally:
+    """One query's samples, under their weights and under the squares of their weights."""
+
+    levels: dict[str, tuple[float, float]] = field(default_factory=dict)
+    overflowed: bool = False
+    """There were too many levels to keep."""
+    moments: Moments = Moments()
+    square_moments: Moments = Moments()
+    sketch: Floats = field(default_factory=lambda: np.empty((2, 0)))
+    """Values, and their weights, with about the same quantiles as the samples."""
+
+    def rescale(self, scale: float) -> None:
+        self.levels = {key: (a * scale, b * scale**2) for key, (a, b) in self.levels.items()}
+        self.moments *= scale
+        self.square_moments *= scale**2
+        self.sketch = self.sketch * [[1.0], [scale]]
+
+    def add(self, other: Tally) -> None:
+        for key, (weight, square) in other.levels.items():
+            own = self.levels.get(key, (0.0, 0.0))
+            self.levels[key] = own[0] + weight, own[1] + square
+        if self.overflowed or other.overflowed or len(self.levels) > MAX_LEVELS:
+            self.overflowed = True
+            self.levels = {key: self.levels[key] for key in self.levels.keys() & {"null"}}
+        self.moments += other.moments
+        self.square_moments += other.square_moments
+        if other.sketch.size:
+            self.sketch = np.hstack([self.sketch, other.sketch])
+            if self.sketch.shape[1] > 8 * SKETCH_POINTS:
+                self.sketch = _thin(*self.sorted_sketch())
+
+    def sorted_sketch(self) -> tuple[Floats, Floats]:
+        values, weights = self.sketch[:, np.argsort(self.sketch[0], kind="stable")]
+        return values, weights
+
+
+@dataclass(slots=True)
+class Summary:
+    """A run's samples. Weights are relative to exp(`log_scale`), so that they never underflow."""
+
+    tallies: list[Tally]
+    count: int = 0
+    work: int = 0
+    log_scale: float = -math.inf
+    weight: float = 0.0
+    square_weight: float = 0.0
+    densities: float = math.inf
+    """Only the worlds with the fewest densities count: a point mass outweighs any density."""
+
+    @staticmethod
+    def empty(kinds: Sequence[Kind]) -> Summary:
+        return Summary([Tally() for _ in kinds])
+
+    @property
+    def effective_size(self) -> float:
+        return self.weight**2 / self.square_weight if self.weight else 0.0
+
+    def add(self, other: Summary) -> None:
+        """Merge in another summary, which may be rescaled."""
+        self.count += other.count
+        self.work += other.work
+        if other.weight == 0.0 or other.densities > self.densities:
+            return
+        if other.densities < self.densities:
+            self.tallies = [Tally() for _ in self.tallies]
+            self.weight = self.square_weight = 0.0
+            self.densities, self.log_scale = other.densities, other.log_scale
+        self._rescale(max(self.log_scale, other.log_scale))
+        other._rescale(self.log_scale)
+        self.weight += other.weight
+        self.square_weight += other.square_weight
+        for own, theirs in zip(self.tallies, other.tallies, strict=True):
+            own.add(theirs)
+
+    def _rescale(self, log_scale: float) -> None:
+        if log_scale != self.log_scale:
+            scale = math.exp(self.log_scale - log_scale)
+            self.log_scale = log_scale
+            self.weight *= scale
+            self.square_weight *= scale**2
+            for tally in self.tallies:
+                tally.rescale(scale)
+
+
+def summarise(samples: Samples, kinds: Sequence[Kind]) -> Summary:
+    """Summarise weighted samples. Overwrites their log weights."""
+    weights = samples.log_weights
+    if len(weights) == 0:
+        return Summary([Tally() for _ in kinds], samples.done)
+    fewest = int(samples.densities.min())
+    if samples.densities.max() > fewest:
+        weights[samples.densities > fewest] = -math.inf
+    log_scale = float(weights.max())
+    weights -= log_scale
+    np.exp(weights, out=weights)
+    squares = weights * weights
+    tallies = [
+        tally(column, kind, weights, squares)
+        for column, kind in zip(samples.columns, kinds, strict=True)
+    ]
+    totals = float(weights.sum()), float(squares.sum())
+    return Summary(tallies, samples.done, 0, log_scale, *totals, fewest)
+
+
+def tally(column: Column, kind: Kind, weights: Floats, squares: Floats) -> Tally:
+    if kind != "real":
+        return _tally_levels(column, kind, weights, squares)
+    result = Tally()
+    values = column.words.view(np.float64)
+    if not (finite := np.isfinite(values)).all():
+        odd = Column(column.words[~finite], column.spell)
+        result = _tally_levels(odd, "label", weights[~finite], squares[~finite])
+        values, weights, squares = values[finite], weights[finite], squares[finite]
+    with np.errstate(over="ignore", invalid="ignore"):
+        result.moments = Moments.of(values, weights)
+        result.square_moments = Moments.of(values, squares)
+    result.sketch = _thin(values, weights)
+    return result
+
+
+def _tally_levels(column: Column, kind: Kind, weights: Floats, squares: Floats) -> Tally:
+    words = column.words
+    low, high = int(words.min()), int(words.max())
+    if high == NULL and abs(low) < 2**62:  # bring null next to the other values
+        high = int(words.max(where=words != NULL, initial=low)) + 1
+        places, keys = np.minimum(words, high), [NULL]
+    else:
+        places, keys = words, [high]
+    if high - low < 4096:
+        places, levels = places - low if low else places, np.array([*range(low, high), *keys])
+    else:
+        levels, places = np.unique(words, return_inverse=True)
+    sums = np.stack([np.bincount(places, of, len(levels)) for of in (weights, squares)])
+    levels, sums = levels[sums[0] > 0], sums[:, sums[0] > 0]
+
+    result = Tally(overflowed=len(levels) > MAX_LEVELS)
+    shown = levels == NULL if result.overflowed else slice(None)
+    for word, weight, square in zip(levels[shown].tolist(), *sums[:, shown].tolist(), strict=True):
+        before = result.levels.get(key := column.spell(word), (0.0, 0.0))
+        result.levels[key] = before[0] + weight, before[1] + square
+    if kind == "integer":
+        values = levels[levels != NULL].astype(np.float64)
+        result.moments, result.square_moments = (Moments.of(values, s[levels != NULL]) for s in sums)
+    return result
+
+
+def _thin(values: Floats, weights: Floats) -> Floats:
+    """At most `SKETCH_POINTS` of the values, taken at equal steps of weight."""
+    if len(values) <= SKETCH_POINTS:
+        return np.stack([values, weights])
+    totals = np.cumsum(weights)
+    step = totals[-1] / SKETCH_POINTS
+    places = np.searchsorted(totals, (np.arange(SKETCH_POINTS) + 0.5) * step)
+    return np.stack([values[places], np.full(SKETCH_POINTS, step)])

@@ -1,0 +1,89 @@
+"""The narrow interface between an engine and a world.
+
+Engines call the functions below. On a Python world they call its methods. In native code the linker
+binds each to the function of the same name in `native.forward` or `native.tracked`.
+
+Each `log_ratio` is the log of new weight over old, where a world's weight is the probability of its
+evidence and of those latent values that both worlds share. Values drawn afresh are left out, since
+their probability cancels against that of proposing them.
+"""
+
+from __future__ import annotations
+
+from typing import Protocol
+
+
+class Impossible(Exception):  # noqa: N818
+    """Stops the evaluation of a world whose weight has reached zero."""
+
+
+class Fault(Exception):  # noqa: N818
+    """A fault of the model, met at a `line` of its emitted program, or at 0 if that is unknown."""
+
+    def __init__(self, message: str, line: int = 0) -> None:
+        super().__init__(message)
+        self.message, self.line = message, line
+
+
+class World(Protocol):
+    def random(self) -> float: ...
+    def generate(self) -> float: ...
+    def record(self, log_weight: float) -> bool: ...
+    def size(self) -> int: ...
+    def pick(self, index: int) -> None: ...
+    def redraw(self) -> float: ...
+    def regenerate(self) -> float: ...
+    def accept(self) -> None: ...
+    def revert(self) -> None: ...
+    def log_joint(self) -> float: ...
+
+
+def random(w: World) -> float:
+    """Uniform on (0, 1)."""
+    return w.random()
+
+
+def generate(w: World) -> float:
+    """Draw a world from the prior with the evidence clamped, and give its log weight."""
+    return w.generate()
+
+
+def record(w: World, log_weight: float) -> bool:
+    """Keep the queries' values. False if the engine must pause for them to be collected."""
+    return w.record(log_weight)
+
+
+def size(w: World) -> int:
+    """The number of latent variables: those drawn, not observed or computed."""
+    return w.size()
+
+
+def pick(w: World, index: int) -> None:
+    """Mark one of the latent variables for `redraw`."""
+    w.pick(index)
+
+
+def redraw(w: World) -> float:
+    """Propose new values for the marked variables and keep the rest. Gives the `log_ratio`.
+
+    It is -inf if a marked variable is not latent in the new world, as no move would lead back.
+    """
+    return w.redraw()
+
+
+def regenerate(w: World) -> float:
+    """Propose a whole new world. Gives the `log_ratio`, which is +inf for a chain's first."""
+    return w.regenerate()
+
+
+def accept(w: World) -> None:
+    w.accept()
+
+
+def revert(w: World) -> None:
+    w.revert()
+
+
+def log_joint(w: World) -> float:
+    """The log probability of all the world's variables."""
+    return w.log_joint()
