@@ -42,6 +42,9 @@ class Bounds:
     def negative(self, term: Term) -> None:
         self._require(self._point(term), _ZERO, strictly=True)
 
+    def is_natural(self, term: Term) -> bool:
+        return self._holds(_ZERO, self._point(term))
+
     def tighten(self, unequal: list[tuple[Term, ...]]) -> None:
         """Draws what follows from pairs that differ, and from the meaning of some built-ins."""
         changes = -1

@@ -76,9 +76,18 @@ class _Facts:
         if any(self._find(left) is self._find(right) for left, right in self._unequal):
             return True
         nulls = {leader for leader, value in values.items() if value is None}
-        present = self._present(nulls)
         absent = [term for term in self._terms if self._find(term) in nulls]
-        return not present.isdisjoint(absent) or self._disorder(present, absent)
+        present = self._present(nulls, {term for term in self._terms if term.never_null})
+        while present.isdisjoint(absent):
+            # A shifted number is null exactly if it would be negative.
+            shifts = [t for t in self._terms if t.shift and present.issuperset(t.args)]
+            shifts = [term for term in shifts if term not in present]
+            bounds = self._bounds(present, [t for t in shifts if self._find(t) in nulls])
+            safe = {term for term in shifts if bounds.is_natural(term)}
+            if bounds.broken or not safe:
+                return bounds.broken
+            present = self._present(nulls, present | safe)
+        return True
 
     def _find(self, term: Term) -> Term:
         while term in self._leader:
@@ -104,10 +113,10 @@ class _Facts:
                     call = (term.op, term.type, term.label, *map(self._find, term.args))
                     self._merge(term, calls.setdefault(call, term))
 
-    def _present(self, nulls: set[Term]) -> set[Term]:
-        """The terms that cannot be null."""
+    def _present(self, nulls: set[Term], given: set[Term]) -> set[Term]:
+        """The terms that cannot be null, if those `given` are not."""
         find = self._find
-        known = {find(term) for term in self._terms if term.never_null}
+        known = set(map(find, given))
         known |= {find(arg) for order, truth in self._orders if truth for arg in order.args}
         for pair in self._unequal:
             known |= {find(this) for this, other in (pair, pair[::-1]) if find(other) in nulls}
@@ -122,8 +131,8 @@ class _Facts:
                     known.add(find(term))
         return {term for term in self._terms if find(term) in known}
 
-    def _disorder(self, present: set[Term], absent: list[Term]) -> bool:
-        """Whether the numbers that are not null fit no ordering."""
+    def _bounds(self, present: set[Term], negative: list[Term]) -> Bounds:
+        """What is known of the order of the numbers that are not null."""
         numbers = [term for term in self._terms if term in present]
         bounds = Bounds(numbers, self._find, self._budget)
         for order, truth in self._orders:
@@ -134,8 +143,7 @@ class _Facts:
             if left in bounds and right in bounds:
                 bounds.order(left, right)
                 bounds.order(right, left)
-        for term in absent:
-            if term.shift and present.issuperset(term.args):
-                bounds.negative(term)  # nothing else makes a shifted number null
+        for term in negative:
+            bounds.negative(term)
         bounds.tighten([pair for pair in self._unequal if all(side in bounds for side in pair)])
-        return bounds.broken
+        return bounds

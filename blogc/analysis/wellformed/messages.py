@@ -33,11 +33,11 @@ def refutation(program: ir.Program, steps: list[Step]) -> Diagnostic:
 def doubt(program: ir.Program, knot: list[Edge]) -> Diagnostic:
     """A warning that shows one cycle of a knot that was neither ruled out nor confirmed."""
     cycle = _shortest_cycle(knot)
-    names = [_head(edge.source) for edge in (*cycle, cycle[0])]
+    names = [_head(cycle[0].source), *(_written(program, edge) for edge in cycle)]
     fixed = cycle[0].target in program.functions
     verb = "call" if fixed else "read"
     labels = [
-        Label(edge.span, f"{_head(edge.source)} may {verb} {_name(program, edge.target)}")
+        Label(edge.span, f"{_head(edge.source)} may {verb} {_written(program, edge)}")
         for edge in cycle
     ]
     if any(param.type is ir.INTEGER for edge in cycle for param in edge.source.params):
@@ -86,6 +86,12 @@ def _abridge(labels: list[Label]) -> tuple[Label, ...]:
 
 def _name(program: ir.Program, key: str) -> str:
     return (program.families.get(key) or program.functions[key]).name
+
+
+def _written(program: ir.Program, edge: Edge) -> str:
+    """The read as the source has it, if that is a short call, and else its target's name."""
+    name, text = _name(program, edge.target), " ".join(edge.span.text.split())
+    return text if text.startswith(f"{name}(") and len(text) <= 40 else name
 
 
 def _head(definition: ir.Definition) -> str:
