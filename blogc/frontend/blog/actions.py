@@ -13,7 +13,15 @@ from blogc.frontend.blog import syntax as s
 from blogc.frontend.faults import Fault
 from blogc.library.functions import MAX_INTEGER
 
+MAX_NAME = 500
+
 _ESCAPES = dict(zip("btnfr\"'\\", "\b\t\n\f\r\"'\\", strict=True))
+
+
+def _name(span: Span) -> s.Name:
+    if span.end - span.start > MAX_NAME:
+        raise Fault(f"a name may have at most {MAX_NAME} characters", span)
+    return s.Name(span, span.text)
 
 
 def _whole_number(digits: str, span: Span) -> int:
@@ -30,7 +38,7 @@ def _real(span: Span) -> ir.Const:
     return ir.Const(ir.REAL, value, span=span)
 
 
-def _string(span: Span) -> ir.Const:
+def _string(span: Span) -> str:
     def unescape(match: re.Match[str]) -> str:
         if match[1] or match[2]:
             return chr(int(match[1], 16) if match[1] else int(match[2], 8))
@@ -41,8 +49,7 @@ def _string(span: Span) -> ir.Const:
 
     text = re.sub(r"\\(?:u([0-9a-fA-F]{4})|([0-3]?[0-7]{1,2})|(.))", unescape, span.text[1:-1])
     # As in Java, two escapes may make one character.
-    text = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-    return ir.Const(ir.STRING, text, span=span)
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 
 def _constant(span: Span) -> ir.Const:
@@ -96,7 +103,7 @@ def _arrow_number(
 
 ACTIONS: dict[str, Callable[..., Any]] = {
     # Tokens
-    "NAME": lambda span: s.Name(span, span.text),
+    "NAME": _name,
     "INTEGER": lambda span: ir.Const(ir.INTEGER, _whole_number(span.text, span), span=span),
     "TIMESTEP": lambda span: ir.Const(ir.TIMESTEP, _whole_number(span.text[1:], span), span=span),
     "REAL": _real,
@@ -134,7 +141,7 @@ ACTIONS: dict[str, Callable[..., Any]] = {
     "quantified": s.Quantified,
     "case": _case,
     "constant": _constant,
-    "join": lambda span, left, right: ir.Const(ir.STRING, left.value + right.value, span=span),
+    "joined": lambda span, parts: ir.Const(ir.STRING, "".join(parts), span=span),
     "call": lambda span, name, args: s.Call(span, name, None, args),
     "bracket_call": s.Call,
     "index": s.Index,

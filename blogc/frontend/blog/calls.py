@@ -12,7 +12,7 @@ from blogc.diagnostics import Span, did_you_mean
 from blogc.frontend.blog import builtin_calls, draws
 from blogc.frontend.blog import syntax as s
 from blogc.frontend.blog.conversions import convert, cost, describe
-from blogc.frontend.blog.scope import Named, Signature
+from blogc.frontend.blog.scope import DIGITS, Named, Signature
 from blogc.frontend.faults import AlreadyReported, Fault, counted, listed, unsupported
 from blogc.ir.walk import walk
 from blogc.library.functions import CONSTANTS
@@ -43,6 +43,10 @@ def call(context: Context, node: s.Call) -> ir.Expr:
     if name.text in scope.arrays and node.args is None:
         scope.indexed.add(name.text)
         return _member(scope.arrays[name.text], node)
+    for listing in scope.functions.get(name.text, ()):
+        if listing.is_list and len(node.brackets) == 1 and node.args is None:
+            index = context.check(node.brackets[0], ir.INTEGER, "an index")
+            return ir.Apply(listing.type, listing.key, (index,), span=node.span)
     if name.text in context.variables or scope.object(name) or name.text in scope.functions:
         help = "a function's arguments go in parentheses" if name.text in scope.functions else ""
         raise Fault(f"{name.text} cannot be indexed", node.span, help)
@@ -104,6 +108,8 @@ def _best(overloads: list[Signature], args: Sequence[ir.Expr], span: Span) -> Si
 
 def _use(context: Context, callee: Signature, given: Sequence[ir.Expr], span: Span) -> ir.Expr:
     name = callee.name.text
+    if callee.is_list:
+        raise unsupported("whole arrays and matrices", span)
     args = tuple(
         convert(arg, want, f"{f'argument {place}' if len(given) > 1 else 'the argument'} of {name}")
         for place, (arg, want) in enumerate(zip(given, callee.params, strict=True), 1)
@@ -161,7 +167,7 @@ def _unknown(context: Context, name: s.Name, span: Span) -> Exception:
         return Fault(f"{text} is not a function", span)
     if text in ("ListInterp", "TabularInterp"):
         return Fault(f"{text} can only be the whole body of a fixed function", span)
-    if text.rstrip("0123456789") in scope.faulty:
+    if text.rstrip(DIGITS) in scope.faulty:
         return AlreadyReported()
     what = "name" if span == name.span else "function or distribution"
     known = [*context.variables, *scope.functions, *islice(scope.objects, 5_000), *scope.arrays]

@@ -130,16 +130,18 @@ class _Lowering:
             self._refuse_bodiless(signature)
             return
         context, params = context.bind(signature.variables, signature.params)
+        context.fixed = signature if signature.role == "fixed" else None
         if signature.inlined:
             if ANY_SET not in signature.params:  # others are checked where their sets are known
                 calls.inline(context, signature, params, span)
+        elif signature.is_list:
+            self._functions[key] = branches.list_items(context, signature)
         elif signature.role == "fixed":
-            context.fixed = signature
             body = branches.interpretation(context, signature.body, params, type)
             body = body or context.check(signature.body, type, f"the value of {name}")
             self._functions[key] = ir.Definition(key, name, params, type, body, span)
         else:
-            lowering = draws.Body(context, name, params, type)
+            lowering = draws.Body(context, signature, params)
             body = lowering.lower(signature.body)
             origins = tuple(origin.key for origin in signature.origins)
             family = ir.Family(key, name, params, type, body, span, signature.makes, origins)

@@ -119,6 +119,8 @@ class Context:
             case s.Count():
                 result = sets.aggregate("size", self.infer(node.of), node.span)
             case s.Index() | s.Matrix():
+                if isinstance(node, s.Index):
+                    self.infer(node.of)  # a fault here is the better one to report
                 raise unsupported("arrays and matrices", node.span)
             case s.Unsupported():
                 raise unsupported(node.what, node.span)

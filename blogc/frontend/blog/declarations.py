@@ -8,17 +8,21 @@ from typing import Any
 from blogc import ir
 from blogc.diagnostics import did_you_mean
 from blogc.frontend.blog import syntax as s
-from blogc.frontend.blog.scope import ANY_SET, SCALARS, Named, Scope, Signature
+from blogc.frontend.blog.scope import ANY_SET, DIGITS, SCALARS, Named, Scope, Signature
 from blogc.frontend.faults import AlreadyReported, Fault, Report, counted, repeated, unsupported
 
 MAX_OBJECTS = 1_000_000
 MAX_NAMED_BY_EVIDENCE = 1_000
+
+_LIST_TYPES = {"RealMatrix": ir.REAL, "Real[]": ir.REAL, "Integer[]": ir.INTEGER}
 
 
 class Declarer:
     def __init__(self, scope: Scope, report: Report) -> None:
         self._scope = scope
         self._report = report
+        self._total = 0
+        self._by_stem: dict[str, list[Named]] = {}  # by name, less its final digits
         self.declared: dict[s.Statement, list[Signature]] = {}
         """What each statement declares. For symbol evidence, its names."""
 
@@ -56,12 +60,11 @@ class Declarer:
     def _distinct(self, statement: s.Distinct) -> None:
         scope = self._scope
         type = scope.object_type(statement.type, "distinct objects")
-        total = sum(scope.sizes.values())
         for name, size in statement.symbols:
             _check_plain(name)
             count = size.value if size else None
             assert count is None or isinstance(count, int)
-            total += 1 if count is None else count
+            total = self._total + (1 if count is None else count)
             if total > MAX_OBJECTS:
                 span = size.span if size else name.span
                 raise Fault(f"a program may have at most {MAX_OBJECTS:,} distinct objects", span)
@@ -71,6 +74,8 @@ class Declarer:
                 raise repeated(f"the object {clash[0]} is declared twice", name.span, clash[1].span)
             (scope.objects if count is None else scope.arrays)[name.text] = named
             scope.sizes[type] = named.start + len(symbols)
+            self._total = total
+            self._by_stem.setdefault(name.text.rstrip(DIGITS), []).append(named)
 
     def _clash(self, new: ir.Symbols) -> tuple[str, Named] | None:
         """A name that both `new` and an earlier declaration give to an object."""
@@ -82,7 +87,7 @@ class Declarer:
                 if named.symbols.classic and number <= len(named.symbols):
                     return new.spell(0), named
         if new.classic:
-            for named in (*scope.objects.values(), *scope.arrays.values()):
+            for named in self._by_stem.get(new.name.rstrip(DIGITS), ()):
                 first = named.symbols.spell(0)
                 digits = first.removeprefix(new.name)
                 numbered = digits.isdigit() and digits[0] != "0" and len(digits) < 9
@@ -94,7 +99,8 @@ class Declarer:
         scope, name, role = self._scope, statement.name, statement.role
         if role == "extern":
             raise unsupported("extern functions", statement.span)
-        type = scope.type(statement.type)
+        element = _listed_type(statement)
+        type = element or scope.type(statement.type)
         params = tuple(scope.type(param.type) for param in statement.params if param.type)
         if role == "origin":
             _check_origin(statement, params, type)
@@ -103,6 +109,7 @@ class Declarer:
         signature = Signature(
             role, name, params, type, statement.span, statement.params, statement.body
         )
+        signature.is_list = element is not None
         self._add(signature)
         self.declared[statement] = [signature]
 
@@ -167,6 +174,11 @@ class Declarer:
             raise repeated(f"{name.text} is defined twice", name.span, signature.span, help)
         signature.body, signature.span = statement.body, statement.span
         signature.variables = variables or signature.variables
+        for variable, type in zip(variables, signature.params, strict=False):
+            hidden = variable.name and not variable.type and self._scope.object(variable.name)
+            if hidden and hidden.type == type:
+                message = f"{hidden.span.text} is a variable here, and stands for every {type}"
+                self._report.warn(message, hidden.span, "test for one object with an if")
 
     def _declaration_of(self, statement: s.Dependency) -> Signature:
         name, given, functions = statement.name, statement.variables, self._scope.functions
@@ -249,6 +261,14 @@ def _names(statement: s.Statement) -> list[s.Name]:
             if isinstance(s.bare(statement.left), s.Comprehension) and len(names) == len(items):
                 return names
     return []
+
+
+def _listed_type(statement: s.Function) -> ir.Type | None:
+    """The type of the items, if this declares a constant list of numbers."""
+    is_constant = statement.role == "fixed" and not statement.params
+    if is_constant and statement.body and s.vector(statement.body):
+        return _LIST_TYPES.get(statement.type.text)
+    return None
 
 
 def _check_plain(name: s.Name) -> None:

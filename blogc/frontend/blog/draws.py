@@ -9,6 +9,7 @@ from blogc.diagnostics import Span
 from blogc.frontend.blog import branches, sets, tabular
 from blogc.frontend.blog import syntax as s
 from blogc.frontend.blog.conversions import WHOLE, builtin, convert, describe
+from blogc.frontend.blog.scope import Signature
 from blogc.frontend.faults import Fault, counted, listed, unsupported
 from blogc.library.distributions import DISTRIBUTIONS
 
@@ -58,12 +59,13 @@ def complement(p: ir.Expr) -> ir.Expr:
 
 
 class Body:
-    def __init__(self, context: Context, name: str, params: tuple[ir.Var, ...], type: ir.Type):
+    def __init__(self, context: Context, owner: Signature, params: tuple[ir.Var, ...]) -> None:
         self._context = context
-        self._name = name
+        self._key = owner.key
+        self._name = owner.name.text
         self._params = params
-        self._type = type
-        self._role = f"the value of {name}"
+        self._type = owner.type
+        self._role = f"the value of {self._name}"
         self.helpers: list[ir.Family] = []
         """Further families that the body needs."""
 
@@ -179,9 +181,10 @@ class Body:
             wanted = listed(["a list of probabilities", "its weight", "the tail's ratio"], "and")
             raise Fault(f"NatNumDistribWithTail takes {wanted}", span)
         share, ratio = (context.check(item, ir.REAL, "this parameter") for item in items[1:])
-        key = f"{self._name.lstrip('#')}_tail_{span.start}"
+        key = f"{self._key}.tail{len(self.helpers) + 1}"
+        name = f"{self._name.lstrip('#')}_tail"
         geometric = ir.Draw(ir.INTEGER, "Geometric", (complement(ratio),), span=span)
-        self.helpers.append(ir.Family(key, key, self._params, ir.INTEGER, geometric, span))
+        self.helpers.append(ir.Family(key, name, self._params, ir.INTEGER, geometric, span))
         counts: list[ir.Expr] = [ir.Const(ir.INTEGER, k, span=span) for k in range(len(head) + 1)]
         tail = ir.Read(ir.INTEGER, key, self._params, span=span)
         counts[-1] = builtin("add", counts[-1], tail, span=span)

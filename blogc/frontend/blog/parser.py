@@ -120,7 +120,7 @@ def _explain(source: Source, tokens: list[Token], stuck: Stuck) -> Fault:
         _starts_line(source, tokens, place)
         and (kind in lexer.STATEMENT_KEYWORDS or (";" in expected and kind in ("NAME", "#")))
     )
-    if tokens[0][0] == "NAME" and not help:
+    if tokens[0][0] == "NAME" and place <= 2 and not help:
         help = did_you_mean(first.text, lexer.STATEMENT_KEYWORDS)
     if ends_early and not help:
         if ";" in expected:
@@ -152,9 +152,9 @@ def _wanted(expected: set[str]) -> str:
 
 
 def _advice(kind: str, text: str, expected: set[str]) -> str:
-    if kind in ("<", ">", "<=", ">=", "==", "!=", "=") and "&" in expected:
+    if kind in ("<", ">", "<=", ">=", "==", "!=", "=") and not expected & {"NAME", "~"}:
         return "comparisons do not chain: write a < b & b < c"
-    if kind in lexer.KEYWORDS and "NAME" in expected and kind in lexer.STATEMENT_KEYWORDS:
+    if kind in lexer.KEYWORDS and "NAME" in expected and "REAL" not in expected:
         return f"{text} is a keyword, so it cannot be a name"
     if kind == "NAME":
         return did_you_mean(text, expected & set(lexer.KEYWORDS))

@@ -168,6 +168,8 @@ class _Finder:
         lower = self._bound(term, "greater", "at_least")
         if not (upper := self._bound(term, "less", "at_most")):
             return None
+        if not lower and isinstance(term, ir.Origin) and term.type is ir.INTEGER:
+            return None  # objects are made for negative integers too
         for conjunct, _, bound in filter(None, (lower, upper)):
             if bound.type is not ir.REAL:
                 self._drop(conjunct)
@@ -185,7 +187,7 @@ class _Finder:
         origins = dict.fromkeys(origin for number in statements for origin in number.origins)
         terms = {o: ir.Origin(o.type, o.key, var, span=var.span) for o in origins}
         pins = {o: value for o, term in terms.items() if (value := self._pin(term))}
-        while origin := self._endless_origin(type, pins, {type}):
+        while origin := self._endless_origin(type, pins):
             # Bounds on a numeric origin give it a variable of its own.
             if origin.type not in WHOLE or not (values := self._range(terms[origin])):
                 name = origin.name.text
@@ -212,24 +214,23 @@ class _Finder:
             )
         return None
 
-    def _endless_origin(
-        self, type: ir.Type, pins: dict[Signature, ir.Expr], seen: set[ir.Type]
-    ) -> Signature | None:
+    def _endless_origin(self, type: ir.Type, pins: dict[Signature, ir.Expr]) -> Signature | None:
         """An origin that takes infinitely many values among the objects that `pins` selects."""
         null = {o for o, pin in pins.items() if isinstance(pin, ir.Const) and pin.value is None}
-        for number in self.context.scope.numbers.get(type, ()):
-            used = set(number.origins)
-            if used & null or not used >= pins.keys() - null:
-                continue
-            for origin in number.origins:
-                if origin not in pins and self._is_infinite(origin.type, seen, pinned=bool(pins)):
-                    return origin
-        return None
+        endless = [
+            origin
+            for number in self.context.scope.numbers.get(type, ())
+            if null.isdisjoint(number.origins) and pins.keys() - null <= set(number.origins)
+            for origin in number.origins
+            if origin not in pins and self._is_infinite(origin.type)
+        ]
+        return min(endless, key=lambda origin: origin.type not in WHOLE, default=None)
 
-    def _is_infinite(self, type: ir.Type, seen: set[ir.Type], *, pinned: bool) -> bool:
+    def _is_infinite(self, type: ir.Type) -> bool:
         """A type that is its own origin may well die out, and counts as finite."""
-        if not isinstance(type, ir.ObjectType):
-            return type is not ir.BOOLEAN
-        if type in seen and not pinned:
-            return False
-        return self._endless_origin(type, {}, seen | {type}) is not None
+        seen, pending = {type}, [type]
+        while pending:
+            for number in self.context.scope.numbers.get(pending.pop(), ()):
+                pending += set(number.params) - seen
+                seen.update(number.params)
+        return any(isinstance(other, ir.Scalar) and other is not ir.BOOLEAN for other in seen)

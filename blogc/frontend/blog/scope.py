@@ -12,6 +12,7 @@ from blogc.frontend.blog import syntax as s
 from blogc.frontend.blog.tokens import STATEMENT_KEYWORDS
 from blogc.frontend.faults import AlreadyReported, Fault, unsupported
 
+DIGITS = "0123456789"
 ANY_SET = ir.SetType(ir.NULL)
 SCALARS: dict[str, ir.Type] = {str(type): type for type in ir.Scalar if type is not ir.NULL}
 _OTHER_TYPES: dict[str, ir.Type] = {"Character": ir.STRING, "Set": ANY_SET}
@@ -33,6 +34,8 @@ class Signature:
     key: str = ""
     makes: ir.ObjectType | None = None
     origins: tuple[Signature, ...] = ()
+    is_list: bool = False
+    """A constant list of `type`, which becomes a fixed function of its index."""
 
     @property
     def inlined(self) -> bool:
@@ -106,7 +109,7 @@ class Scope:
 
     def numbered(self, text: str) -> Iterator[tuple[Named, int]]:
         """Each way to read a name such as `Pup2` as an array of objects and a number from 1."""
-        for cut in range(max(len(text.rstrip("0123456789")), len(text) - 7), len(text)):
+        for cut in range(max(len(text.rstrip(DIGITS)), len(text) - 7), len(text)):
             if text[cut] != "0" and text[:cut] in self.arrays:
                 yield self.arrays[text[:cut]], int(text[cut:])
 

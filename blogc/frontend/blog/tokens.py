@@ -9,7 +9,7 @@ from blogc.diagnostics import Span
 from blogc.frontend.lalr import Token
 
 MAX_NESTING = 150
-MAX_TOKENS = 2_000_000  # in one statement
+MAX_TOKENS = 1_000_000  # in one statement
 
 STATEMENT_KEYWORDS = ("type", "distinct", "guaranteed", "random", "fixed", "origin", "obs", "query")
 _OTHER_KEYWORDS = (
