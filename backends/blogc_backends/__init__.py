@@ -1,1 +1,1 @@
-"""The targets: each turns the IR into a Python program and supplies a world that runs it."""
+"""The targets: from a plan to Python source."""

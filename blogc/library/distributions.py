@@ -62,7 +62,7 @@ def log_choose(total: float, k: float) -> float:
 def log_normal_mass(low: float, high: float) -> float:
     """The log probability that a standard normal lies between two points, accurate in the tails."""
     if low + high < 0.0:
-        low, high = -high, -low
+        return log_normal_mass(-high, -low)
     root2 = math.sqrt(2.0)
     return log_or_zero(0.5 * (math.erfc(low / root2) - math.erfc(high / root2)))
 
@@ -252,7 +252,8 @@ class RoundedLogNormal(Distribution):
         if x < 0:
             return -math.inf
         sd = math.sqrt(variance)
-        low, high = log_or_zero((x - 0.5) / median), math.log((x + 0.5) / median)
+        low = log_or_zero((x - 0.5) / median)
+        high = math.log((x + 0.5) / median)
         return log_normal_mass(low / sd, high / sd)
 
 

@@ -19,10 +19,14 @@ def deep_threads(count: int) -> Iterator[ThreadPoolExecutor]:
     stack, frames = threading.stack_size(STACK_BYTES), sys.getrecursionlimit()
     sys.setrecursionlimit(max(frames, PYTHON_FRAMES))
     pool = ThreadPoolExecutor(count)
+    interrupted = False
     try:
         yield pool
+    except KeyboardInterrupt:
+        interrupted = True
+        raise
     finally:
-        pool.shutdown(cancel_futures=True)
+        pool.shutdown(wait=not interrupted, cancel_futures=True)
         threading.stack_size(stack)
         sys.setrecursionlimit(frames)
 

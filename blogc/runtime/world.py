@@ -18,11 +18,11 @@ class Impossible(Exception):  # noqa: N818
 
 
 class Fault(Exception):  # noqa: N818
-    """A fault of the model, met at a `line` of its emitted program, or at 0 if that is unknown."""
+    """A fault of the model, with the lines of its emitted program that led to it, inmost last."""
 
-    def __init__(self, message: str, line: int = 0) -> None:
+    def __init__(self, message: str, *lines: int) -> None:
         super().__init__(message)
-        self.message, self.line = message, line
+        self.message, self.lines = message, lines
 
 
 class World(Protocol):

@@ -32,6 +32,7 @@ I32, I64, I128 = llvm.IntType(32), llvm.IntType(64), llvm.IntType(128)
 WORDS = types.CPointer(types.int64)
 TYPES = {
     "int": types.int64,
+    "str": types.int64,
     "float": types.float64,
     "bool": types.boolean,
     "None": types.none,
@@ -56,8 +57,9 @@ def compile_function(function: FunctionType, symbol: str, *, located: bool) -> s
             body, typed.typemap, result, typed.calltypes, lambda *_, **__: symbol, False, False, ()
         )
         library = SimpleNamespace(create_ir_module=llvm.Module)
-        lower = _Lower(target, library, descriptor, body, metadata={"located": located})
-        lower.lower_normal_function(descriptor)
+        with target.push_code_library(library):
+            lower = _Lower(target, library, descriptor, body, metadata={"located": located})
+            lower.lower_normal_function(descriptor)
     return str(lower.module)
 
 
@@ -121,21 +123,24 @@ def _bind_names(body: Any) -> None:
         for place, statement in enumerate(block.body):
             if isinstance(statement, numba_ir.Raise):
                 error = body.infer_constant(statement.exception)
-                error = error() if isinstance(error, type) else error
-                block.body[place] = numba_ir.StaticRaise(type(error), error.args, statement.loc)
+                kind, args = error if isinstance(error, tuple) else (error, ())
+                block.body[place] = numba_ir.StaticRaise(kind, (*args,), statement.loc)
             elif isinstance(statement, numba_ir.Assign):
                 _bind_name(statement, constants)
 
 
 def _bind_name(assign: Any, constants: dict[str, Any]) -> None:
     source = assign.value
-    if isinstance(source, numba_ir.Global):
+    if isinstance(source, numba_ir.Global | numba_ir.Const):
         value = source.value
     elif getattr(source, "op", None) == "getattr":
         value = getattr(constants[source.value.name], source.attr)
     else:
         return
     constants[assign.target.name] = value
+    if isinstance(value, int | float):
+        assign.value = numba_ir.Const(value, source.loc, use_literal_type=False)
+        return
     if inspect.isfunction(value) or value in (int, bool, min, max):
         value = SimpleNamespace(_numba_type_=_Callee(value))
     elif isinstance(value, ModuleType | type) and not _numba_knows(value):

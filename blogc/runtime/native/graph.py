@@ -116,14 +116,17 @@ def enqueue_children(w: Words, cell: int) -> None:
         edge = w[edge + NEXT_CHILD]
 
 
-def note_read(w: Words, reader: int, parent: int) -> None:
+def note_read(w: Words, reader: int, parent: int) -> bool:
+    """True if this takes a new edge."""
     if w[parent + LAST_READ_BY] == w[reader + EVALUATION]:
-        return
+        return False
     w[parent + LAST_READ_BY] = w[reader + EVALUATION]
     link = w[reader + CURSOR]
-    if w[link] == 0 or w[w[link] + PARENT] != parent:
+    differs = w[link] == 0 or w[w[link] + PARENT] != parent
+    if differs:
         insert_edge(w, link, parent, reader)
     w[reader + CURSOR] = w[link] + NEXT_PARENT
+    return differs
 
 
 def insert_edge(w: Words, link: int, parent: int, child: int) -> None:

@@ -43,6 +43,7 @@ INCREMENTAL = 21  # whether a chain may update its world in part
 CAPACITY = 22  # of each column of recorded samples
 FIRST_ROW = 23
 WORK_LIMIT = 24
+MAY_CYCLE = 25  # the model is not proved free of cycles
 TRACKED_HEADER = 32
 DATA = 64
 

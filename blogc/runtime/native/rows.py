@@ -22,6 +22,7 @@ from blogc.runtime.native.layout import (
     FURTHEST,
     MAX_WORK,
     NOW,
+    NULL,
     OBSERVED_ROW,
     OBSERVED_UNTIL,
     OBSERVED_VALUE,
@@ -50,6 +51,7 @@ def attach(w: Words, seed: int) -> int:
 
 
 def clamp_constant_evidence(w: Words, _: int) -> int:
+    begin_world(w)
     row = w[FIRST_ROW]
     while row < w[FIRST_LOCATOR]:
         hooks.statement(w, w[row + ROW_SHAPE], row)
@@ -69,7 +71,7 @@ def is_clamped(w: Words, cell: int) -> bool:
 
 def clamp(w: Words, cell: int, row: int, value: int, continuous: bool) -> int:
     """A variable that is clamped or drawn already stays as it is, for the row's test to judge."""
-    if not is_clamped(w, cell):
+    if value != NULL and not is_clamped(w, cell):
         if w[cell + STAMP] < w[NOW]:
             w[cell + OBSERVED_UNTIL] = FOREVER if row < w[FIRST_LOCATOR] else w[NOW]
             w[cell + OBSERVED_VALUE] = value

@@ -6,9 +6,9 @@ import math
 
 from blogc.library.functions import add
 from blogc.library.variates import Words, below
-from blogc.runtime.limits import MAX_ELEMENTS, TOO_MANY_ELEMENTS
+from blogc.runtime.limits import NEGATIVE_COUNT, NO_EXTREME, NOT_ONE, MAX_ELEMENTS, TOO_MANY_ELEMENTS
 from blogc.runtime.native import memory
-from blogc.runtime.native.layout import LATENTS, NULL, SCRATCH_TOP, WORK, WORK_LIMIT
+from blogc.runtime.native.layout import FIELD_BITS, FIELD_MASK, STATEMENT_SHIFT, LATENTS, NULL, SCRATCH_TOP, WORK, WORK_LIMIT
 from blogc.runtime.native.primitives import as_real, as_word
 
 # A list's header lies just below its first element.
@@ -47,21 +47,46 @@ def new_list(w: Words) -> int:
 
 def append(w: Words, items: int, element: int) -> int:
     """The list with one more element. It may have moved."""
-    length = w[items + LENGTH]
-    if length == w[items + ROOM]:
+    used = w[items + LENGTH]
+    if used == w[items + ROOM]:
         items = moved(w, items)
-    w[items + length] = element
-    w[items + LENGTH] = length + 1
+    w[items + used] = element
+    w[items + LENGTH] = used + 1
     return items
 
 
 def moved(w: Words, items: int) -> int:
-    length = listed(w, w[items + LENGTH])
-    larger = reserve(w, 2 * length, w[items + MARK])
-    for i in range(length):
+    used = listed(w, w[items + LENGTH])
+    larger = reserve(w, 2 * used, w[items + MARK])
+    for i in range(used):
         w[larger + i] = w[items + i]
-    w[larger + LENGTH] = length
+    w[larger + LENGTH] = used
     return larger
+
+
+def append_run(w: Words, items: int, first: int, count: int) -> int:
+    for element in range(first, first + listed(w, count)):
+        items = append(w, items, element)
+    return items
+
+
+def first_made(statement: int, cell: int) -> int:
+    """The first of the objects that the count in `cell` makes."""
+    return statement << STATEMENT_SHIFT | cell << FIELD_BITS
+
+
+def origin(w: Words, made: int, back: int) -> int:
+    return memory.item(w, made >> FIELD_BITS & FIELD_MASK, back)
+
+
+def position(of: int, named: int) -> int:
+    return of if of < named else NULL
+
+
+def checked_count(count: int) -> int:
+    if count < 0:
+        raise ValueError(NEGATIVE_COUNT)
+    return count
 
 
 def include(w: Words, items: int, element: int) -> int:
@@ -76,6 +101,16 @@ def end(w: Words, items: int) -> int:
 def release(w: Words, items: int) -> None:
     """Free a list, and all those made since."""
     w[SCRATCH_TOP] = w[items + MARK]
+
+
+def adopt(w: Words, items: int, mark: int) -> int:
+    """Make the release of a list free everything from `mark` on."""
+    w[items + MARK] = mark
+    return items
+
+
+def length(w: Words, items: int) -> int:
+    return w[items + LENGTH]
 
 
 def occurrences(w: Words, items: int, element: int) -> int:
@@ -117,7 +152,7 @@ def real_total(w: Words, items: int) -> float:
 def extreme(w: Words, items: int, real: bool, greatest: bool) -> int:
     release(w, items)
     if w[items + LENGTH] == 0:
-        raise ValueError("an empty set has no least or greatest element")
+        raise ValueError(NO_EXTREME)
     best = w[items]
     for at in range(items + 1, items + w[items + LENGTH]):
         if (as_real(w[at]) > as_real(best) if real else w[at] > best) == greatest:
@@ -128,18 +163,17 @@ def extreme(w: Words, items: int, real: bool, greatest: bool) -> int:
 def only(w: Words, items: int) -> int:
     release(w, items)
     if w[items + LENGTH] > 1:
-        raise ValueError("this set has more than one element")
+        raise ValueError(NOT_ONE)
     return w[items] if w[items + LENGTH] == 1 else NULL
 
 
 def canonical(w: Words, items: int) -> int:
     """One word, the same for equal multisets: the tuple of the elements, in order."""
     release(w, items)
-    length = w[items + LENGTH]
-    gap = length
+    gap = count = w[items + LENGTH]
     while gap > 1:  # Shell's sort
         gap = 1 if gap < 5 else gap * 5 // 11
-        for at in range(items + gap, items + length):
+        for at in range(items + gap, items + count):
             element = w[at]
             hole = at
             while hole - gap >= items and w[hole - gap] > element:
@@ -147,7 +181,7 @@ def canonical(w: Words, items: int) -> int:
                 hole -= gap
             w[hole] = element
     word = memory.EMPTY
-    for at in range(items, items + length):
+    for at in range(items, items + count):
         word = memory.pair(w, word, w[at])
     return word
 

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import math
 
-from blogc.library.distributions import Categorical, positive
+from blogc.library.distributions import positive
 from blogc.library.variates import Words, below, uniform
+from blogc.runtime.limits import INVALID_WEIGHTS, UNOBSERVED_DONT_CARE
 from blogc.runtime.native import sets, tables
 from blogc.runtime.native.hooks import given, is_given, is_scored, score, settle
 from blogc.runtime.native.layout import MASS, NULL
@@ -17,7 +18,7 @@ def from_table(w: Words, cell: int, observable: bool, table: int, count: int, sl
     else:
         x = tables.draw(w, table, count, slots)
     if is_scored(w, cell, observable):
-        score(w, cell, MASS, tables.log_mass(w, table, count, x))
+        score(w, cell, MASS, tables.log_mass(w, table, x))
     return settle(w, cell, x)
 
 
@@ -25,7 +26,7 @@ def from_weights(w: Words, cell: int, observable: bool, items: int) -> int:
     sets.release(w, items)
     total = sets.total_weight(w, items)
     if not positive(total):
-        raise ValueError(Categorical.requirement)
+        raise ValueError(INVALID_WEIGHTS)
     if is_given(w, cell, observable, MASS):
         x = given(w, cell)
     else:
@@ -56,6 +57,6 @@ def from_count(w: Words, cell: int, observable: bool, count: int) -> int:
 
 def dont_care(w: Words, cell: int, observable: bool) -> int:
     if not is_given(w, cell, observable, MASS):
-        raise ValueError("DontCare cannot be drawn from: this variable must be observed")
+        raise ValueError(UNOBSERVED_DONT_CARE)
     score(w, cell, MASS, 0.0)
     return settle(w, cell, given(w, cell))

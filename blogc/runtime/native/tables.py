@@ -1,7 +1,8 @@
-"""Constant discrete distributions as data, drawn from without a branch by Walker's alias method.
+"""Constant maps and constant discrete distributions, as data.
 
-A table holds each value with its log probability, in order, and then each slot's threshold, own
-value and alias. The number of slots is a power of two.
+A map is its size, then each key with its result, in order of key. A distribution is a map from
+values to log probabilities, then the slots of Walker's alias method, which draws without a branch.
+Each slot holds a threshold, its own value and its alias, and their number is a power of two.
 """
 
 from __future__ import annotations
@@ -10,8 +11,9 @@ import math
 import struct
 from collections.abc import Mapping
 
+from blogc.library.distributions import log_or_zero
 from blogc.library.variates import Words, random_bits
-from blogc.runtime.native.primitives import as_real
+from blogc.runtime.native.primitives import as_real, as_word
 
 
 def word_of(real: float) -> int:
@@ -22,13 +24,14 @@ def slots_for(count: int) -> int:
     return 1 << (count - 1).bit_length()
 
 
-def pack(weights: Mapping[int, float]) -> list[int]:
+def pack_map(results: Mapping[int, int]) -> list[int]:
+    return [len(results), *(word for entry in sorted(results.items()) for word in entry)]
+
+
+def pack_distribution(weights: Mapping[int, float]) -> list[int]:
     values = sorted(weights)
     total = math.fsum(weights.values())
-    words: list[int] = []
-    for value in values:
-        share = weights[value] / total
-        words += value, word_of(math.log(share) if share > 0 else -math.inf)
+    words = pack_map({value: word_of(log_or_zero(weights[value] / total)) for value in values})
 
     slots = slots_for(len(values))
     owners = values + values[:1] * (slots - len(values))
@@ -49,15 +52,31 @@ def pack(weights: Mapping[int, float]) -> list[int]:
 
 def draw(w: Words, table: int, count: int, slots: int) -> int:
     bits = random_bits(w)
-    slot = table + 2 * count + 3 * (bits & slots - 1)
+    slot = table + 1 + 2 * count + 3 * (bits & slots - 1)
     return w[slot + 1 + int(bits >= w[slot])]
 
 
-def log_mass(w: Words, table: int, count: int, value: int) -> float:
-    guess = value - w[table]  # right if the values are consecutive
-    if 0 <= guess < count and w[table + 2 * guess] == value:
-        return as_real(w[table + 1 + 2 * guess])
-    for at in range(table, table + 2 * count, 2):
-        if w[at] == value:
-            return as_real(w[at + 1])
-    return -math.inf
+def log_mass(w: Words, table: int, value: int) -> float:
+    return as_real(look_up(w, table, value, as_word(-math.inf)))
+
+
+def look_up(w: Words, table: int, key: int, default: int) -> int:
+    place = key - w[table + 1]  # right if the keys are consecutive
+    if 0 <= place < w[table] and w[table + 1 + 2 * place] == key:
+        return w[table + 2 + 2 * place]
+    return search(w, table, key, default)
+
+
+def search(w: Words, table: int, key: int, default: int) -> int:
+    low = 0
+    high = w[table]
+    while low < high:
+        middle = (low + high) >> 1
+        found = w[table + 1 + 2 * middle]
+        if found == key:
+            return w[table + 2 + 2 * middle]
+        if found < key:
+            low = middle + 1
+        else:
+            high = middle
+    return default

@@ -13,19 +13,20 @@ import numpy as np
 
 from blogc.diagnostics import InferenceError
 from blogc.ir import Symbols
-from blogc.runtime.native import forward, graph, linker, memory, rows, tables, tracked
+from blogc.runtime.native import forward, graph, linker, memory, rows, tracked
 from blogc.runtime.native import layout as at
 from blogc.runtime.target import Column, Engine, Kind, Sampler, Samples
 from blogc.runtime.values import spell
 
 Form = Any
-"""A type as plain data: a type's name, ("set", element) or ("tuple", *parts)."""
+"""A type as plain data: a built-in's name, ("object", name), ("set", element) or ("tuple", *parts)."""
 
 
 @dataclass(frozen=True)
 class NativeTarget:
     source: str
-    tables: Sequence[Mapping[int, float]]
+    tables: Sequence[int]
+    """The words of all its tables, which start at `DATA`."""
     rows: Sequence[Sequence[Sequence[int]]]
     """The four runs of rows. Each row is its observation's number, its shape and its constants."""
     answers: Sequence[tuple[str, Form]]
@@ -35,6 +36,7 @@ class NativeTarget:
     """The origin functions of each type's number statements."""
     strings: Sequence[str]
     incremental: bool
+    may_cycle: bool
     name = "native"
 
     @property
@@ -49,7 +51,7 @@ class NativeTarget:
 
     def _image(self) -> list[int]:
         """The header and the model's data."""
-        image = [0] * at.DATA + [word for table in self.tables for word in tables.pack(table)]
+        image = [0] * at.DATA + list(self.tables)
         stride = max((len(row) for run in self.rows for row in run), default=at.ROW_CONSTANTS)
         starts = (at.FIRST_ROW, at.FIRST_LOCATOR, at.FIRST_TEST, at.FIRST_QUERY)
         for start, run in zip(starts, self.rows, strict=True):
@@ -59,7 +61,7 @@ class NativeTarget:
         if len(image) > at.CELLS:
             raise InferenceError("too much evidence: the limit is about 1,000,000 observations")
         image[at.END_OF_ROWS], image[at.STRIDE] = len(image), stride
-        image[at.INCREMENTAL] = self.incremental
+        image[at.INCREMENTAL], image[at.MAY_CYCLE] = self.incremental, self.may_cycle
         image[at.NOW] = image[graph.STEP] = image[graph.PROPOSAL] = 1
         image[graph.QUEUE_HEAD], image[graph.EDGES_TOP] = graph.END, at.EDGES
         return image
@@ -135,7 +137,7 @@ class NativeSampler:
             case ("tuple", *parts):
                 return tuple(map(self._decode, parts, self._items(word)))
             case _:
-                return self._object(form, word)
+                return self._object(form[1], word)
 
     def _items(self, node: int) -> list[int]:
         items = []

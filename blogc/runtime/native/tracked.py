@@ -245,9 +245,10 @@ def hashed_cell(w: Words, parent: int, key: int) -> int:
 
 
 def known(w: Words, cell: int, family: int, recursive: bool, a: int, b: int, c: int) -> bool:
-    if w[g.READER] != 0:
-        g.note_read(w, w[g.READER], cell)
+    new_edge = w[g.READER] != 0 and g.note_read(w, w[g.READER], cell)
     if w[cell + STAMP] >= w[NOW]:
+        if recursive and new_edge and w[MODE] == RIPPLE and w[at.MAY_CYCLE]:
+            raise Impossible  # only a replay can tell whether this edge closes a cycle
         return True
     if w[cell + STAMP] < 0:
         raise RecursionError(CYCLE)
@@ -293,7 +294,8 @@ def settle(w: Words, cell: int, value: int) -> int:
 
 def clamp(w: Words, cell: int, row: int, value: int, continuous: bool) -> int:
     if row >= w[at.FIRST_LOCATOR]:
-        if w[MODE] == RIPPLE and w[cell + at.OBSERVED_VALUE] != value:
+        same = rows.is_clamped(w, cell) and w[cell + at.OBSERVED_VALUE] == value
+        if w[MODE] == RIPPLE and not same:
             raise Impossible  # the evidence has changed, which only a replay can follow
         g.touch(w, cell)
     return rows.clamp(w, cell, row, value, continuous)

@@ -22,7 +22,7 @@ class _Handler(Messenger):  # type: ignore[misc]
             site["value"] = self._visit(site["name"], site["fn"], site["value"])
 
 
-class NumPyroBackend:
+class Backend:
     @contextmanager
     def seeded(self, seed: int) -> Iterator[None]:
         self._keys = np.random.default_rng(seed)

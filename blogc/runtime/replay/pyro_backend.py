@@ -22,7 +22,7 @@ class _Handler(Messenger):  # type: ignore[misc]
         site["done"] = True
 
 
-class PyroBackend:
+class Backend:
     @contextmanager
     def seeded(self, seed: int) -> Iterator[None]:
         with torch.random.fork_rng(devices=[]), torch.inference_mode():

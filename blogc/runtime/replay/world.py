@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import importlib
 import math
 import random
 import traceback
@@ -39,6 +40,13 @@ class ReplayTarget:
 
     def load(self, engines: Sequence[Engine], *, chain: bool) -> Callable[[], Sampler]:
         return lambda: ReplayWorld(self, chain)
+
+
+def replay_target(
+    name: str, model: Callable[[], dict[str, Any]], queries: Sequence[tuple[str, Kind]]
+) -> ReplayTarget:
+    backend = importlib.import_module(f"blogc.runtime.replay.{name}_backend")
+    return ReplayTarget(name, model, queries, backend.Backend())
 
 
 @dataclass(frozen=True, slots=True)
@@ -149,7 +157,7 @@ class ReplayWorld:
             new.log_weight = -math.inf
             return -math.inf
         except (ArithmeticError, MemoryError, RecursionError, ValueError) as error:
-            raise _fault(error, self._target.model) from error
+            raise _fault(error, self._target.model) from None
         if old.answers is not None and new.densities != old.densities:
             return math.inf if new.densities < old.densities else -math.inf
         return new.log_weight - old.log_weight + rescored
@@ -187,14 +195,7 @@ def _column(values: list[Any], kind: Kind) -> Column:
 
 
 def _fault(error: Exception, model: Callable[[], Any]) -> Fault:
-    """An error of the model, at the innermost line that stems from one of its statements."""
-    program = model.__globals__
-    first = program.get("__first_statement__", 0)
-    lines = [
-        line
-        for frame, line in traceback.walk_tb(error.__traceback__)
-        if frame.f_globals is program and line >= first
-    ]
+    frames = traceback.walk_tb(error.__traceback__)
+    lines = [line for frame, line in frames if frame.f_globals is model.__globals__]
     endless = isinstance(error, RecursionError) and "recursion depth" in str(error)
-    message = TOO_DEEP if endless else " ".join(str(error).split())
-    return Fault(message, lines[-1] if lines else 0)
+    return Fault(TOO_DEEP if endless else " ".join(str(error).split()), *lines[-20:])

@@ -1,0 +1,128 @@
+"""Lines of emitted code: fitting them to a width, and remembering where they came from."""
+
+from __future__ import annotations
+
+import re
+import textwrap
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+from blogc.diagnostics import NOWHERE, Span, printable
+
+WIDTH = 100
+INDENT = "    "
+_STRING = r""""(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'"""
+_BREAKS = (" for ", ", ", " if | else ", " or ", " and ", " == | != | [<>]=? ", " [-+] ", " [*/] ")
+_TOKEN = re.compile(rf"{_STRING}|[][(){{}}]|{'|'.join(_BREAKS)}")
+_STATEMENT = re.compile(r"(return |(?:el)?if |\w+ \+?= )(.*?)(:?)$")
+
+
+@dataclass(frozen=True, slots=True)
+class Line:
+    text: str = ""
+    span: Span = NOWHERE
+
+
+@dataclass(frozen=True, slots=True)
+class Emitted:
+    source: str
+    places: Mapping[int, Span]
+    """The part of the model that each line stems from."""
+
+
+def indented(lines: Iterable[Line]) -> list[Line]:
+    return [Line(line.text and INDENT + line.text, line.span) for line in lines]
+
+
+def comment(span: Span) -> list[Line]:
+    """A statement's own text."""
+    lines = (printable(line.expandtabs(4)).rstrip() for line in span.text.splitlines())
+    return [Line(f"# {part}") for line in lines for part in textwrap.wrap(line, WIDTH - 2)]
+
+
+def separated(blocks: Iterable[list[Line]]) -> list[Line]:
+    return [line for block in blocks if block for line in (Line(), Line(), *block)][2:]
+
+
+def identifiers(lines: Iterable[Line]) -> set[str]:
+    """The names that code uses, leaving out comments, strings and attributes."""
+    code = (line.text for line in lines if not line.text.lstrip().startswith("#"))
+    return set(re.findall(rf"f?(?:{_STRING})|\.\w+|(\w+)", "\n".join(code))) - {""}
+
+
+def render(template: str, body: list[Line], **context: Any) -> Emitted:
+    """Fill in a template, which has `body` once."""
+    fitted = [Line(text, line.span) for line in body for text in fit(line.text)]
+    text = "\n".join(line.text for line in fitted)
+    source = fill(template, body=text, **context)
+    first = source.count("\n", 0, source.index(text)) + 1
+    places = {first + i: line.span for i, line in enumerate(fitted) if line.span is not NOWHERE}
+    return Emitted(source, places)
+
+
+def fill(template: str, **context: Any) -> str:
+    return str(_templates().get_template(template).render(context))
+
+
+@cache
+def _templates() -> Any:
+    import jinja2
+
+    return jinja2.Environment(
+        loader=jinja2.PackageLoader("blogc_templates", ""),
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+
+
+def fit(line: str) -> list[str]:
+    """One line of Python as several of at most `WIDTH`, where it can be broken."""
+    text = line.lstrip()
+    indent = line[: len(line) - len(text)]
+    if len(line) <= WIDTH or text.startswith("#"):
+        return [line]
+    if (statement := _STATEMENT.match(text)) and len(_pieces(statement[2])) > 1:
+        head, value, colon = statement.groups()
+        return [f"{indent}{head}(", *_fit_inside(value, indent + INDENT), f"{indent}){colon}"]
+    return _open_bracket(text, indent)
+
+
+def _fit_inside(text: str, indent: str) -> list[str]:
+    """Lay out text that stands between brackets."""
+    if len(indent + text) <= WIDTH or len(indent) > WIDTH - 30:
+        return [indent + text]
+    if len(pieces := _pieces(text)) > 1:
+        return [line for piece in pieces for line in _fit_inside(piece, indent)]
+    return _open_bracket(text, indent)
+
+
+def _open_bracket(text: str, indent: str) -> list[str]:
+    ends = [token for token, depth in _tokens(text) if depth == 0 and token[0] in "([{)]}"]
+    pairs = [(a.end(), b.start()) for a, b in zip(ends[::2], ends[1::2], strict=False)]
+    start, end = max(pairs, key=lambda pair: pair[1] - pair[0], default=(0, 0))
+    if start == end:
+        return [indent + text]
+    inside = _fit_inside(text[start:end], indent + INDENT)
+    return [indent + text[:start], *inside, indent + text[end:]]
+
+
+def _pieces(text: str) -> list[str]:
+    """Split at the loosest kind of break that lies outside all brackets."""
+    outside = [token for token, depth in _tokens(text) if depth == 0]
+    for pattern in _BREAKS:
+        if cuts := [t.start() + (t[0] == ", ") for t in outside if re.fullmatch(pattern, t[0])]:
+            pieces = [text[a:b].strip() for a, b in zip([0, *cuts], [*cuts, None], strict=True)]
+            return [*pieces[:-1], pieces[-1] + "," * (pattern == ", ")]
+    return [text]
+
+
+def _tokens(text: str) -> Iterator[tuple[re.Match[str], int]]:
+    depth = 0
+    for token in _TOKEN.finditer(text):
+        depth -= token[0] in ")]}"
+        yield token, depth
+        depth += token[0] in "([{"

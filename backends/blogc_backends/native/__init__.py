@@ -1,0 +1,1 @@
+"""The native target: source for numba, and the data that goes with it."""

@@ -1,0 +1,276 @@
+"""Expressions for the native target.
+
+Functions take and return words. Inside one, a Real is a float and a set is the address of a list,
+which whoever reads it must release.
+"""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Callable, Sequence
+
+from blogc import ir
+from blogc.analysis import objects
+from blogc.analysis.plan import Plan
+from blogc.diagnostics import NOWHERE, Diagnostic, ModelError, Span
+from blogc.ir.walk import free_variables
+from blogc.library.functions import FUNCTIONS
+from blogc.runtime.native.layout import NULL
+from blogc_backends.layout import Line, indented
+from blogc_backends.names import quoted
+from blogc_backends.native.storage import Storage
+from blogc_backends.printer import Binds, Code, Printer, call, infix, number
+
+MAX_ORIGIN_STATEMENTS = 63
+
+
+def header(name: str, params: Sequence[str]) -> Line:
+    return Line(f"def {name}({', '.join(['w: Words', *(f'{p}: int' for p in params)])}) -> int:")
+
+
+class NativeExpressions(Printer):
+    def __init__(self, plan: Plan, reserved: set[str]) -> None:
+        super().__init__(plan, reserved)
+        self.storage = Storage(self.program)
+        self._helper_names: dict[object, str] = {}
+
+    def word(self, expr: ir.Expr) -> Code:
+        if isinstance(expr, ir.Const) and (expr.value is None or expr.type == ir.REAL):
+            return Code("NULL") if expr.value is None else number(self.storage.word(expr))
+        code = self.code(expr)
+        if isinstance(expr.type, ir.SetType):
+            return call("sets.canonical", "w", code)
+        if expr.type != ir.REAL:
+            return code
+        if code.binds == Binds.ATOM and code.text.startswith("as_real("):
+            return Code(code.text[len("as_real(") : -1])
+        return call("sets.real_key", code)
+
+    def typed(self, word: Code, of: ir.Type) -> Code:
+        return call("as_real", word) if of == ir.REAL else word
+
+    def compare(self, equal: ir.Equal, *, negated: bool) -> Code:
+        return infix(self.word(equal.left), "!=" if negated else "==", self.word(equal.right))
+
+    def outline(self, expr: ir.Expr, variables: Sequence[ir.Var]) -> Code:
+        def body() -> list[Line]:
+            is_set = isinstance(expr.type, ir.SetType)
+            return [Line(f"return {self.code(expr) if is_set else self.word(expr)}", expr.span)]
+
+        return self.typed(self._helper("part", object(), variables, body), expr.type)
+
+    def special(self, expr: ir.Expr) -> Code:
+        match expr:
+            case ir.Const(value=None):
+                return self.typed(Code("NULL"), expr.type)
+            case ir.Const(type=ir.REAL, value=float(value)) if value - value == 0:
+                return number(value)
+            case ir.Const():
+                return self.typed(number(self.storage.word(expr)), expr.type)
+            case ir.Var():
+                return self.typed(Code(self.variable(expr)), expr.type)
+            case ir.Read(family=key) | ir.Apply(function=key):
+                return self.typed(call(self.names[key], "w", *map(self.word, expr.args)), expr.type)
+            case ir.Builtin():
+                return self._builtin(expr)
+            case ir.Position():
+                return self._position(expr)
+            case ir.Origin():
+                return self.typed(self._origin(expr), expr.type)
+            case ir.Case():
+                return self.typed(self._lookup(expr), expr.type)
+            case ir.Collection(type=ir.TupleType()):
+                code = Code("memory.EMPTY")
+                for item in expr.items:
+                    code = call("memory.pair", "w", code, self.word(item))
+                return code
+            case ir.Objects():
+                return self._listing(expr)
+            case ir.Collection() | ir.Range() | ir.Comprehension():
+                return self._helper("items", object(), free_variables(expr), lambda: self._list(expr))
+            case ir.Aggregate():
+                return self._aggregate(expr)
+            case ir.Fail():
+                raising = [Line(f"raise ValueError({quoted(expr.message)})")]
+                return self.typed(self._helper("_fail", expr.message, (), lambda: raising), expr.type)
+            case _:
+                raise AssertionError(expr)
+
+    def count(self, source: ir.Expr) -> Code | None:
+        """The size of a set whose elements are 0, 1, 2..., or None if it is not such a set."""
+        if not isinstance(source, ir.Objects) or source.pins:
+            return None
+        if not objects.is_numbered(self.program, objects.listing(source)[0].of):
+            return None
+        size = ir.Aggregate(ir.INTEGER, "size", source)
+        return self.code(objects.count_without_listing(self.program, size))
+
+    def _helper(
+        self, wish: str, key: object, variables: Sequence[ir.Var], body: Callable[[], list[Line]]
+    ) -> Code:
+        """A call of a function of `variables`, which is defined once for each key."""
+        if key not in self._helper_names:
+            private = "_" * wish.startswith("_")  # its faults are placed at its caller
+            self._helper_names[key] = name = private + self.global_name(wish)
+            with self.function():
+                self.helpers.append([header(name, [*map(self.variable, variables)]), *indented(body())])
+        return call(self._helper_names[key], "w", *map(self.variable, variables))
+
+    def _builtin(self, expr: ir.Builtin) -> Code:
+        compute = FUNCTIONS[expr.function].compute
+        if inspect.isfunction(compute):
+            return call(f"functions.{compute.__name__}", *map(self.code, expr.args))
+        if compute.__module__ == "math":
+            return call(f"math.{compute.__name__}", *map(self.code, expr.args))
+        return self.operation(expr)
+
+    def _position(self, expr: ir.Position) -> Code:
+        if not self.program.number_statements(expr.of.type):
+            return self.code(expr.of)
+        named = self.program.types[str(expr.of.type)].size
+        return call("sets.position", self.code(expr.of), named)
+
+    def _origin_statements(self, of: ir.Type) -> list[ir.Family]:
+        statements = [s for s in self.program.number_statements(of) if s.origins]
+        if len(statements) > MAX_ORIGIN_STATEMENTS:
+            message = f"too many number statements for {of}: the limit is {MAX_ORIGIN_STATEMENTS}"
+            raise ModelError(Diagnostic(message, statements[-1].span))
+        return statements
+
+    def _origin(self, expr: ir.Origin) -> Code:
+        origin = self.program.origins[expr.function]
+        name = self.names[origin]
+        if origin not in self._helper_names:
+            self._helper_names[origin] = name
+            lines = []
+            for place, statement in enumerate(self._origin_statements(origin.of), 1):
+                if origin.key in statement.origins:
+                    back = statement.origins[::-1].index(origin.key)
+                    lines.append(Line(f"if made >> STATEMENT_SHIFT == {place}:"))
+                    lines += indented([Line(f"return sets.origin(w, made, {back})")])
+            self.helpers.append([header(name, ["made"]), *indented([*lines, Line("return NULL")])])
+        return call(name, "w", self.code(expr.of))
+
+    def _lookup(self, case: ir.Case) -> Code:
+        word = self.storage.word
+        results = {(*map(word, arm.keys),): word(arm.result) for arm in case.arms}  # type: ignore[arg-type]
+        code = Code(str(self.storage.nested_map(results)))
+        *firsts, last = case.subjects
+        for subject in firsts:
+            code = call("tables.look_up", "w", code, self.word(subject), self.storage.table([0, NULL]))
+        return call("tables.look_up", "w", code, self.word(last), self.word(case.default))
+
+    def _aggregate(self, expr: ir.Aggregate) -> Code:
+        of = expr.of
+        if isinstance(of, ir.Comprehension) and expr.op in ("any", "all", "size"):
+            return self._helper(expr.op + "_of", object(), free_variables(of), lambda: self._scan(expr.op, of))
+        items, real = self.code(of), expr.type == ir.REAL
+        match expr.op:
+            case "sum":
+                return call("sets.real_total" if real else "sets.total", "w", items)
+            case "min" | "max":
+                return self.typed(call("sets.extreme", "w", items, real, expr.op == "max"), expr.type)
+            case _:
+                return self.typed(call(f"sets.{expr.op}", "w", items), expr.type)
+
+    def _scan(self, op: str, of: ir.Comprehension) -> list[Line]:
+        """`any`, `all` or `size`, without making the list."""
+        release = Line("w[SCRATCH_TOP] = mark")
+
+        def step() -> list[Line]:
+            if op == "size":
+                return [Line("found += 1")]
+            wanted = of.element if op == "any" else ir.Not(ir.BOOLEAN, of.element)
+            leave = indented([release, Line(f"return {int(op == 'any')}")])
+            return [Line(f"if {self.test(wanted)}:", of.element.span), *leave]
+
+        start = [Line("mark = w[SCRATCH_TOP]"), Line(f"found = {int(op == 'all')}")]
+        return [*start, *self._loops(of.bindings, of.condition, step), release, Line("return found")]
+
+    def _list(self, expr: ir.Expr) -> list[Line]:
+        def add(item: ir.Expr, how: str = "append") -> list[Line]:
+            return [Line(f"found = sets.{how}(w, found, {self.word(item)})", _span(item, expr))]
+
+        if isinstance(expr, ir.Collection):
+            how = "include" if isinstance(expr.type, ir.SetType) else "append"
+            lines = [line for item in expr.items for line in add(item, how)]
+        elif isinstance(expr, ir.Comprehension):
+            lines = self._loops(expr.bindings, expr.condition, lambda: add(expr.element))
+        else:
+            var = ir.Var(ir.INTEGER, "i:range")
+            lines = self._loops([ir.Binding(var, expr)], objects.TRUE, lambda: add(var))
+        return [Line("found = sets.new_list(w)", expr.span), *lines, Line("return found")]
+
+    def _loops(
+        self, bindings: Sequence[ir.Binding], condition: ir.Expr, body: Callable[[], list[Line]]
+    ) -> list[Line]:
+        if not bindings:
+            if condition == objects.TRUE:
+                return body()
+            return [Line(f"if {self.test(condition)}:", condition.span), *indented(body())]
+        name, source = self.variable(bindings[0].var), bindings[0].source
+        if (count := self.count(source)) is not None:
+            start = [f"for {name} in range(sets.listed(w, {count})):"]
+        elif isinstance(source, ir.Range):
+            low = self.local("low")
+            end = call("sets.span", "w", low, self.code(source.high))
+            start = [f"{low} = {self.code(source.low)}", f"for {name} in range({low}, {end}):"]
+        else:
+            items, at = self.local("items"), self.local("at")
+            start = [
+                f"{items} = {self.code(source)}",
+                f"for {at} in range({items}, sets.end(w, {items})):",
+                f"    {name} = w[{at}]",
+            ]
+        inner = self._loops(bindings[1:], condition, body)
+        return [*(Line(text, source.span) for text in start), *indented(inner)]
+
+    def _listing(self, expr: ir.Objects) -> Code:
+        wanted, values = objects.listing(expr)
+        lineage = objects.lineage(self.program, wanted)
+        params = objects.parameters(self.program, wanted)
+
+        def body() -> list[Line]:
+            return self._generations(wanted, lineage) if lineage else self._made(wanted, {})
+
+        self._helper(f"_all_{wanted.of}", wanted, params, body)
+        return call(self._helper_names[wanted], "w", *map(self.word, values))
+
+    def _made(self, wanted: objects.Listing, listed: dict[ir.Type, ir.Expr]) -> list[Line]:
+        lines = [Line("found = sets.new_list(w)")]
+        if named := objects.distinct_count(self.program, wanted):
+            lines.append(Line(f"found = sets.append_run(w, found, 0, {named})"))
+        for source in objects.sources(self.program, wanted, listed):
+            first = str(self.program.types[wanted.of.name].size)
+            if source.statement.origins:
+                place = self._origin_statements(wanted.of).index(source.statement) + 1
+                cell = self.storage.address(source.statement, [str(self.word(a)) for a in source.count.args])
+                first = f"sets.first_made({place}, {cell})"
+            run = [Line(f"found = sets.append_run(w, found, {first}, {self.code(source.count)})")]
+            lines += self._loops(source.bindings, objects.TRUE, run.copy)
+        return [*lines, Line("return found")]
+
+    def _generations(self, wanted: objects.Listing, lineage: list[ir.ObjectType]) -> list[Line]:
+        """List the entwined types again and again, each from the last lists, until none grows."""
+        lists = [ir.Var(ir.SetType(of), f"all_{of}:") for of in lineage]
+        listed: dict[ir.Type, ir.Expr] = dict(zip(lineage, lists, strict=True))
+        names = [self.variable(var) for var in lists]
+        size = " + ".join(f"sets.length(w, {name})" for name in names)
+        step = [Line(f"mark_size = {size}")]
+        for of, name in zip(lineage, names, strict=True):
+            made = objects.Listing(of)
+            grown = self._helper(f"_grow_{of}", of, lists, lambda: self._made(made, listed))  # noqa: B023
+            step.append(Line(f"{name} = {grown}"))
+        result = names[lineage.index(wanted.of)]
+        step += [Line(f"if {size} == mark_size:"), Line(f"    return sets.adopt(w, {result}, mark)")]
+        return [
+            Line("mark = w[SCRATCH_TOP]"),
+            *(Line(f"{name} = sets.new_list(w)") for name in names),
+            Line("for _ in range(limits.MAX_GENERATIONS):"),
+            *indented(step),
+            Line("raise RecursionError(limits.TOO_MANY_GENERATIONS)"),
+        ]
+
+
+def _span(part: ir.Expr, whole: ir.Expr) -> Span:
+    return whole.span if part.span is NOWHERE else part.span

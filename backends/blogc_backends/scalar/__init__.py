@@ -1,0 +1,1 @@
+"""The scalar form of the Pyro and NumPyro targets: one sample site for each variable."""

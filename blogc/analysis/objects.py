@@ -1,0 +1,142 @@
+"""Where the objects of a set come from."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import reduce
+
+from blogc import ir
+from blogc.analysis.graph import cycles
+from blogc.ir.walk import map_children, substitute
+
+TRUE = ir.Const(ir.BOOLEAN, True)
+FALSE = ir.Const(ir.BOOLEAN, False)
+
+
+@dataclass(frozen=True, slots=True)
+class Listing:
+    """The objects of a type that have a given value for some origins, and lack others."""
+
+    of: ir.ObjectType
+    pinned: tuple[str, ...] = ()
+    absent: frozenset[str] = frozenset()
+
+
+@dataclass(frozen=True, slots=True)
+class Source:
+    """One number statement's part of a listing: for each binding, the objects of one count."""
+
+    statement: ir.Family
+    bindings: tuple[ir.Binding, ...]
+    count: ir.Read
+
+
+def listing(objects: ir.Objects) -> tuple[Listing, tuple[ir.Expr, ...]]:
+    """With the values of the pinned origins. Each pin must be a literal null or never null."""
+    assert isinstance(objects.type, ir.SetType) and isinstance(objects.type.element, ir.ObjectType)
+    absent = {p.origin for p in objects.pins if p.value == ir.Const(p.value.type, None)}
+    pins = {pin.origin: pin.value for pin in objects.pins if pin.origin not in absent}
+    return Listing(objects.type.element, tuple(pins), frozenset(absent)), tuple(pins.values())
+
+
+def parameters(program: ir.Program, wanted: Listing) -> tuple[ir.Var, ...]:
+    origins = [program.origins[key] for key in wanted.pinned]
+    return tuple(ir.Var(origin.type, f"{origin.name.lower()}:{origin.key}") for origin in origins)
+
+
+def distinct_count(program: ir.Program, wanted: Listing) -> int:
+    return 0 if wanted.pinned else program.types[wanted.of.name].size
+
+
+def sources(
+    program: ir.Program, wanted: Listing, listed: Mapping[ir.Type, ir.Expr] | None = None
+) -> list[Source]:
+    """In terms of `parameters`. An origin of a type in `listed` ranges over that set."""
+    pins = dict(zip(wanted.pinned, parameters(program, wanted), strict=True))
+    found = []
+    for statement in program.number_statements(wanted.of):
+        if pins.keys() <= set(statement.origins) and wanted.absent.isdisjoint(statement.origins):
+            args = [
+                pins.get(origin) or ir.Var(param.type, f"{param.name}:{statement.key}")
+                for origin, param in zip(statement.origins, statement.params, strict=True)
+            ]
+            bindings = tuple(
+                ir.Binding(var, (listed or {}).get(var.type) or _every(var.type))
+                for var in args
+                if var not in pins.values()
+            )
+            count = ir.Read(ir.INTEGER, statement.key, tuple(args), span=statement.span)
+            found.append(Source(statement, bindings, count))
+    return found
+
+
+def _every(of: ir.Type) -> ir.Expr:
+    if of == ir.BOOLEAN:
+        return ir.Collection(ir.SetType(of), (TRUE, FALSE))
+    if not isinstance(of, ir.ObjectType):  # only a pin that turns out null can lead here
+        return ir.Fail(ir.SetType(of), f"this set is infinite: it has objects for every {of}")
+    return ir.Objects(ir.SetType(of))
+
+
+def lineage(program: ir.Program, wanted: Listing) -> list[ir.ObjectType]:
+    """If listing these objects needs that same listing, all the types that are so entwined."""
+    if wanted != Listing(wanted.of):
+        return []
+    parents = {
+        declared.type: [
+            param.type
+            for statement in program.number_statements(declared.type)
+            for param in statement.params
+            if isinstance(param.type, ir.ObjectType)
+        ]
+        for declared in program.types.values()
+    }
+    return next((cycle for cycle in cycles(parents) if wanted.of in cycle), [])
+
+
+def is_numbered(program: ir.Program, of: ir.Type) -> bool:
+    """Whether a type's objects have no origins, so that they can be known by 0, 1, 2..."""
+    return not any(statement.origins for statement in program.number_statements(of))
+
+
+def may_be_negative(leaf: ir.Expr) -> bool:
+    """Whether a leaf of a number statement needs its count checked."""
+    match leaf:
+        case ir.Const(value=int(count)):
+            return count < 0
+        case ir.Draw(distribution="UniformInt", args=(low, _)):
+            return may_be_negative(low)
+        case ir.Draw(distribution="Categorical", args=(ir.Collection(items=counts), _)):
+            return any(map(may_be_negative, counts))
+        case ir.Draw():
+            return leaf.distribution in ("UniformChoice", "DontCare")
+        case _:
+            return not isinstance(leaf, ir.Fail)
+
+
+def count_without_listing(program: ir.Program, expr: ir.Expr) -> ir.Expr:
+    """Turn each size of a set of objects into a sum of counts."""
+    expr = map_children(expr, lambda child: count_without_listing(program, child))
+    match expr:
+        case ir.Aggregate(op="size", of=ir.Objects() as objects):
+            return _count(program, objects) or expr
+        case ir.Aggregate(op="size", of=ir.Comprehension(bindings=(only,), condition=condition)):
+            if condition == TRUE and isinstance(only.source, ir.Objects):
+                return _count(program, only.source) or expr
+    return expr
+
+
+def _count(program: ir.Program, objects: ir.Objects) -> ir.Expr | None:
+    wanted, values = listing(objects)
+    if lineage(program, wanted):
+        return None
+    pins: dict[ir.Expr, ir.Expr] = dict(zip(parameters(program, wanted), values, strict=True))
+    terms: list[ir.Expr] = []
+    if (named := distinct_count(program, wanted)) or not sources(program, wanted):
+        terms.append(ir.Const(ir.INTEGER, named))
+    for source in sources(program, wanted):
+        count = substitute(source.count, pins)
+        each = ir.Comprehension(ir.SetType(ir.INTEGER), count, source.bindings, TRUE)
+        terms.append(ir.Aggregate(ir.INTEGER, "sum", each) if source.bindings else count)
+    return reduce(lambda a, b: ir.Builtin(ir.INTEGER, "add", (a, b), span=objects.span), terms)

@@ -1,0 +1,101 @@
+"""The `blogc` command: a thin layer over `api`."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import click
+
+from blogc import api
+from blogc.diagnostics import UsageError
+from blogc.ir import text
+from blogc.runtime.command import SETTINGS, Command, reporting, run_options
+from blogc.runtime.report import progress_bar, show
+from blogc.runtime.threads import deeply
+
+
+def program_options(command: Command) -> Command:
+    for option in (
+        click.option("--evidence", multiple=True, metavar="E", help="Also observe E: 'f(x) = v'."),
+        click.option("--query", "queries", multiple=True, metavar="Q", help="Also ask for Q."),
+        click.argument("files", nargs=-1, required=True, metavar="FILE...", type=click.Path()),
+    ):
+        command = option(command)
+    return command
+
+
+target_option = click.option(
+    "--target", type=click.Choice(api.TARGETS), default="native", show_default=True
+)
+
+
+def _load(files: Sequence[str], evidence: Sequence[str], queries: Sequence[str]) -> api.Model:
+    model = api.load(*files).extend(evidence=evidence, queries=queries)
+    for warning in model.warnings:
+        print(warning, file=sys.stderr)
+    return model
+
+
+@click.group(context_settings=SETTINGS)
+@click.version_option(package_name="blogc")
+def main() -> None:
+    """Compile and run first-order probabilistic models."""
+    for stream in (sys.stdout, sys.stderr):
+        stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+
+
+@main.command()
+@program_options
+@reporting
+def check(**program: Any) -> None:
+    """Check syntax and types, and whether the model is well defined."""
+    model = _load(**program)
+    _ = model.plan  # finds evidence that cannot be weighted
+    print(f"{model.verdict.status}: {model.verdict.reason}")
+
+
+@main.command("compile")
+@program_options
+@target_option
+@click.option("--emit", type=click.Choice(["python", "ir"]), default="python", show_default=True)
+@click.option("-o", "output", type=click.Path(path_type=Path), help="[default: standard output]")
+@reporting
+def compile_(target: str, emit: str, output: Path | None, **program: Any) -> None:
+    """Write the model as a Python program."""
+    model = _load(**program)
+    source = deeply(lambda: text.show(model.ir)) if emit == "ir" else model.compile(target).source
+    if output is None:
+        click.echo(source.encode(), nl=False)
+        return
+    if output.suffix.lower() in api.BLOG_SUFFIXES or (
+        output.exists() and any(map(output.samefile, program["files"]))
+    ):
+        raise UsageError(f"{output}: refusing to write over a model file")
+    try:
+        output.write_text(source, encoding="utf-8")
+    except OSError as error:
+        raise UsageError(f"{output}: {error.strerror}") from None
+
+
+@main.command()
+@program_options
+@target_option
+@run_options
+@reporting
+def run(
+    files: Sequence[str],
+    evidence: Sequence[str],
+    queries: Sequence[str],
+    as_json: bool,
+    **options: Any,
+) -> None:
+    """Answer the model's queries."""
+    model = _load(files, evidence, queries)
+    with progress_bar() as progress:
+        posterior = model.infer(progress=progress, **options)
+    if not posterior.answers:
+        print("warning: nothing was asked: add a query statement, or --query", file=sys.stderr)
+    show(posterior, as_json=as_json)
