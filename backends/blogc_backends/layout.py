@@ -16,7 +16,7 @@ INDENT = "    "
 _STRING = r""""(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'"""
 _BREAKS = (" for ", ", ", " if | else ", " or ", " and ", " == | != | [<>]=? ", " [-+] ", " [*/] ")
 _TOKEN = re.compile(rf"{_STRING}|[][(){{}}]|{'|'.join(_BREAKS)}")
-_STATEMENT = re.compile(r"(return |(?:el)?if |\w+ \+?= )(.*?)(:?)$")
+_STATEMENT = re.compile(rf"(return |(?:el)?if |\w+ \+?= |(?:{_STRING}): )(.*?)([:,]?)$")
 
 
 @dataclass(frozen=True, slots=True)
@@ -85,9 +85,10 @@ def fit(line: str) -> list[str]:
     indent = line[: len(line) - len(text)]
     if len(line) <= WIDTH or text.startswith("#"):
         return [line]
-    if (statement := _STATEMENT.match(text)) and len(_pieces(statement[2])) > 1:
-        head, value, colon = statement.groups()
-        return [f"{indent}{head}(", *_fit_inside(value, indent + INDENT), f"{indent}){colon}"]
+    statement = _STATEMENT.match(text)
+    if statement and (len(_pieces(statement[2])) > 1 or statement[3] == ","):
+        head, value, tail = statement.groups()
+        return [f"{indent}{head}(", *_fit_inside(value, indent + INDENT), f"{indent}){tail}"]
     return _open_bracket(text, indent)
 
 

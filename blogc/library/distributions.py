@@ -150,7 +150,7 @@ class Geometric(Distribution):
     params: ClassVar = {"p": REAL}
     result = INTEGER
     requirement = "p must be above 0 and at most 1"
-    pyro = "geometric({0})"
+    pyro = "dist.Geometric({0})"
 
     @staticmethod
     def valid(p: float) -> bool:

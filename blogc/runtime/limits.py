@@ -13,6 +13,4 @@ NO_EXTREME = "an empty set has no least or greatest element"
 NOT_ONE = "this set has more than one element"
 UNOBSERVED_DONT_CARE = "DontCare cannot be drawn from: this variable must be observed"
 INFINITE_DENSITY = "the density of this value is infinite or undefined"
-OBSERVED_TOO_LATE = (
-    "this continuous variable is needed to work out the observation itself, so it cannot be weighted"
-)
+OBSERVED_TOO_LATE = "this continuous variable cannot be observed: the observation itself needs it"
