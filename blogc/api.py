@@ -13,6 +13,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from blogc_backends.layout import Emitted
+
 from blogc import frontend, ir
 from blogc.analysis.plan import Plan, plan
 from blogc.analysis.wellformed import Verdict, judge
@@ -20,7 +22,6 @@ from blogc.diagnostics import NOWHERE, Diagnostic, ModelError, Source, UsageErro
 from blogc.runtime.options import Options
 from blogc.runtime.threads import deeply
 from blogc.runtime.world import Fault
-from blogc_backends.layout import Emitted
 
 if TYPE_CHECKING:
     from blogc.runtime.results import Posterior
@@ -49,7 +50,9 @@ def _read(path: Path) -> Source:
     try:
         with path.open(encoding="utf-8-sig") as file:
             if path.suffix.lower() not in BLOG_SUFFIXES:
-                raise UsageError(f"{path}: not a BLOG file, which ends in {' '.join(BLOG_SUFFIXES)}")
+                raise UsageError(
+                    f"{path}: not a BLOG file, which ends in {' '.join(BLOG_SUFFIXES)}"
+                )
             return Source(str(path), file.read(MAX_FILE_BYTES + 1))
     except OSError as error:
         raise UsageError(f"{path}: {error.strerror}") from None
@@ -81,7 +84,9 @@ class Model:
 
     def extend(self, *, evidence: Texts = (), queries: Texts = ()) -> Model:
         """A model with more evidence, such as `f(x) = v`, and more queries."""
-        texts = [[given] if isinstance(given, str) else list(given) for given in (evidence, queries)]
+        texts = [
+            [given] if isinstance(given, str) else list(given) for given in (evidence, queries)
+        ]
         return deeply(lambda: Model(self._checked.extend(*texts))) if any(texts) else self
 
     def compile(self, target: str = "native") -> Program:
@@ -160,8 +165,9 @@ class Program:
             from blogc.runtime.native.target import NativeTarget
 
             return NativeTarget(self._code.source, **self._data)
-        from blogc.runtime.replay.world import replay_target
         from blogc_backends.scalar.emit import query_kinds
+
+        from blogc.runtime.replay.world import replay_target
 
         return replay_target(self.target, self.model, query_kinds(self._plan.program))
 
@@ -184,7 +190,9 @@ def _infer(
         message = f"no world fits this observation, of {failure.tried:,} tried"
         advice = "it is impossible given the model and the other evidence, or too improbable to hit"
         if evidence.measure_zero:
-            advice = "a continuous quantity never hits one value: observe it with noise, as in Gaussian(x, 0.01)"
+            advice = (
+                "a continuous quantity never hits one value: add noise, as in Gaussian(x, 0.01)"
+            )
         raise ModelError(Diagnostic(message, evidence.span, help=advice)) from None
     sampling = posterior.seconds["infer"]
     seconds = {"compile": time.perf_counter() - start - sampling, "infer": sampling}

@@ -149,12 +149,17 @@ class Printer(ABC):
             case ir.And(operands=(only,)) | ir.Or(operands=(only,)):
                 return self.code(only)
             case ir.And() | ir.Or():
-                word, binds = (" and ", Binds.AND) if isinstance(expr, ir.And) else (" or ", Binds.OR)
+                word, binds = (
+                    (" and ", Binds.AND) if isinstance(expr, ir.And) else (" or ", Binds.OR)
+                )
                 parts = (self.code(operand) for operand in expr.operands)
                 texts = (str(p) if p.binds == binds else p.within(Binds.NOT) for p in parts)
                 return Code(word.join(texts), binds)
             case ir.If():
-                then, test = self.code(expr.then).within(Binds.OR), self.test(expr.test).within(Binds.OR)
+                then, test = (
+                    self.code(expr.then).within(Binds.OR),
+                    self.test(expr.test).within(Binds.OR),
+                )
                 return Code(f"{then} if {test} else {self.code(expr.orelse)}", Binds.CONDITIONAL)
             case ir.Case() if not is_lookup(expr):
                 return self.code(decision_tree(self.program, expr))
@@ -242,7 +247,8 @@ class Printer(ABC):
 
     def _surely_evaluated(self, expr: ir.Expr) -> list[ir.Expr]:
         """Inmost first."""
-        found, stack = [], [expr]
+        found: list[ir.Expr] = []
+        stack = [expr]
         while stack:
             match node := stack.pop():
                 case ir.And() | ir.Or() | ir.If() | ir.Comprehension() | ir.Case():

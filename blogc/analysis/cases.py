@@ -22,7 +22,9 @@ def has_null_key(case: ir.Case, subject: int) -> bool:
 
 def is_exhaustive(program: ir.Program, case: ir.Case) -> bool:
     """Assumes that a subject is null only if some arm has a null key for it."""
-    sizes = (cardinality(program, s.type) + has_null_key(case, i) for i, s in enumerate(case.subjects))
+    sizes = (
+        cardinality(program, s.type) + has_null_key(case, i) for i, s in enumerate(case.subjects)
+    )
     return len(case.arms) == math.prod(sizes)
 
 

@@ -139,7 +139,9 @@ class NullLowering:
             found = self._guarded(expr, facts)
             if isinstance(default, ir.Const) and default.value is not None:
                 if found.nullable and isinstance(expr, ir.Draw):
-                    return Guarded(map_leaves(found.core, lambda leaf: _without_null(leaf, default)))
+                    return Guarded(
+                        map_leaves(found.core, lambda leaf: _without_null(leaf, default))
+                    )
                 found = found.strict()
         nullable = found.nullable or (bool(found.guards) and is_null(default) == TRUE)
         return Guarded(found.otherwise(default), nullable)
@@ -184,8 +186,8 @@ class NullLowering:
                 return self._case(expr, facts, null(expr))
             case ir.Collection():
                 items = [self._guarded(item, facts).whole() for item in expr.items]
-                core = replace(expr, items=tuple(item.core for item in items))
-                return Guarded(core, not isinstance(expr.type, ir.TupleType) and _any(items))
+                listed = replace(expr, items=tuple(item.core for item in items))
+                return Guarded(listed, not isinstance(expr.type, ir.TupleType) and _any(items))
             case ir.Range():
                 guards, (low, high) = self._arguments([expr.low, expr.high], facts)
                 bounded = Guarded(replace(expr, low=low, high=high), False, guards)
@@ -193,10 +195,14 @@ class NullLowering:
             case ir.Objects():
                 return Guarded(self._objects(expr, (), facts))
             case ir.Comprehension():
-                bindings = [ir.Binding(b.var, self._lower(b.source, facts).core) for b in expr.bindings]
+                bindings = [
+                    ir.Binding(b.var, self._lower(b.source, facts).core) for b in expr.bindings
+                ]
                 condition = self._guarded(expr.condition, facts).truth()
                 element = self._guarded(expr.element, learn(facts, condition, True)).whole()
-                core = replace(expr, element=element.core, bindings=(*bindings,), condition=condition)
+                core = replace(
+                    expr, element=element.core, bindings=(*bindings,), condition=condition
+                )
                 return Guarded(core, element.nullable)
             case ir.Aggregate():
                 return self._aggregate(expr, facts)
@@ -237,7 +243,9 @@ class NullLowering:
             left, right = right, left
         if isinstance(right.core, ir.Const) and not right.guards:
             if right.core.value is not None:
-                return Guarded(replace(expr, left=left.core, right=right.core), False, left.guards).truth()
+                return Guarded(
+                    replace(expr, left=left.core, right=right.core), False, left.guards
+                ).truth()
             if left.guards:
                 tests = (*left.guards, is_null(left.core))  # the core is still read, as a parent
                 return ir.Or(ir.BOOLEAN, tests, span=expr.span)

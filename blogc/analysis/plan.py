@@ -116,9 +116,11 @@ def plan(source: ir.Program) -> Plan:
 def _sides(observation: ir.Observation) -> tuple[ir.Expr, ir.Expr]:
     """With a random variable on the left, if either side is one."""
     left, right = observation.left, observation.right
-    if isinstance(left, ir.Equal) and right == TRUE:
-        left, right = left.left, left.right
-    swap = isinstance(left, ir.Const) or (isinstance(right, ir.Read) and not isinstance(left, ir.Read))
+    if isinstance(equal := left, ir.Equal) and right == TRUE:
+        left, right = equal.left, equal.right
+    swap = isinstance(left, ir.Const) or (
+        isinstance(right, ir.Read) and not isinstance(left, ir.Read)
+    )
     return (right, left) if swap else (left, right)
 
 

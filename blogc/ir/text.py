@@ -74,7 +74,9 @@ def _term(program: ir.Program, expr: ir.Expr) -> str:
             pins = [f"{pin.origin} = {part}" for pin, part in zip(expr.pins, parts, strict=True)]
             head, parts = "objects", [str(getattr(of, "element", of)), *pins]
         case ir.Comprehension():
-            loops = (f"for {b.var.name} in {part}" for b, part in zip(expr.bindings, parts, strict=False))
+            loops = (
+                f"for {b.var.name} in {part}" for b, part in zip(expr.bindings, parts, strict=False)
+            )
             return f"{{{parts[-1]} {' '.join(loops)} if {parts[-2]}}}"
         case ir.Case():
             keys = [", ".join(_term(program, key) for key in arm.keys) for arm in expr.arms]

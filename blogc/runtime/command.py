@@ -27,7 +27,9 @@ _RUN_OPTIONS = (
         help="Samples or steps in all.  [default: until the answers are accurate]",
     ),
     click.option("--seed", type=int, metavar="S", help="[default: a fresh one, which is printed]"),
-    click.option("--threads", type=click.IntRange(1, MAX_THREADS), metavar="T", help="[default: all cores]"),
+    click.option(
+        "--threads", type=click.IntRange(1, MAX_THREADS), metavar="T", help="[default: all cores]"
+    ),
     click.option(
         "--time",
         type=click.FloatRange(0, min_open=True),

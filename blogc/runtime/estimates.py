@@ -27,7 +27,9 @@ def describe(text: str, tally: Tally, weight: float) -> Answer:
     if tally.sketch.size:
         values, weights = tally.sorted_sketch()
         totals = np.cumsum(weights)
-        quantiles = {str(q): float(values[np.searchsorted(totals, q * totals[-1])]) for q in QUANTILES}
+        quantiles = {
+            str(q): float(values[np.searchsorted(totals, q * totals[-1])]) for q in QUANTILES
+        }
     sd = math.sqrt(tally.moments.scatter / tally.moments.weight)
     return Answer(text, probs, tally.moments.mean, sd, quantiles)
 
@@ -42,7 +44,9 @@ def weighted_error(tally: Tally, run: Summary) -> tuple[float, float]:
     error = variance = 0.0
     for weight, square in tally.levels.values():
         p = weight / run.weight
-        spread = (square * (1 - p) ** 2 + max(0.0, run.square_weight - square) * p**2) / run.weight**2
+        spread = (
+            square * (1 - p) ** 2 + max(0.0, run.square_weight - square) * p**2
+        ) / run.weight**2
         if spread > error and len(tally.levels) + bool(tally.sketch.size) > 1:
             error, variance = spread, p * (1 - p)
     if error > 0.0 and variance > 0.0:
@@ -64,8 +68,10 @@ class Mixing:
     rhat: float
 
 
-def chain_answer(text: str, batches: Sequence[Sequence[Tally]], steps: Floats, run: Mixing) -> Answer:
-    """Judge a query by the tallies of each chain's batches. A constant one mixes as the `run` does."""
+def chain_answer(
+    text: str, batches: Sequence[Sequence[Tally]], steps: Floats, run: Mixing
+) -> Answer:
+    """Judge a query by each chain's batches. A constant one mixes as the `run` does."""
     pooled = Tally()
     for chain in batches:
         for batch in chain:

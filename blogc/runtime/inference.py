@@ -20,6 +20,7 @@ from blogc.runtime.weighting import WeightedRun
 
 LEAST_EFFECTIVE_SIZE = 400
 AFFORDABLE_PILOTS = 20  # weighting that is this close to its goal is not worth a chain's pilot
+SHORTEST_CHAINS = 5_000  # fewer steps in all would not forget where they began
 Progress = Callable[[str, float], None]
 """Told the method in use, and about what share of the run is done."""
 
@@ -53,7 +54,14 @@ def infer(target: Target, options: Options, progress: Progress = lambda *_: None
         if kind != "real" and sum(answer.probs.values()) < 0.999999:
             warnings.append(f"{answer.query} takes too many values to list")
     return Posterior(
-        tuple(answers), run.method, target.name, run.count, seed, log_evidence, (*warnings,), seconds
+        tuple(answers),
+        run.method,
+        target.name,
+        run.count,
+        seed,
+        log_evidence,
+        (*warnings,),
+        seconds,
     )
 
 
@@ -85,7 +93,7 @@ def _choose(setting: Setting, options: Options, clock: _Clock) -> tuple[Run, Run
         return weighted, None
     if limit is not None and size * limit / weighted.count >= LEAST_EFFECTIVE_SIZE and size >= 20:
         return weighted, None
-    if limit is not None and size > limit / 50:  # too few steps for a chain to do better
+    if limit is not None and limit < SHORTEST_CHAINS:
         return weighted, None
 
     chains = _start(setting, "mh", None, clock)
@@ -135,7 +143,7 @@ def _judge(run: Run, options: Options, goal: int) -> list[str]:
         other = "lw" if run.method == "mh" else "mh"
         raise InferenceError(
             f"no trustworthy answer in {options.time:g} s of {run.method}: {doubt}\n"
-            f"  help: allow more --time, try --method {other}, or give -n to see the estimate anyway"
+            f"  help: allow more --time, try --method {other}, or give -n to see the estimate"
         )
     if size < goal:
         return [f"time ran out at {size:,.0f} effective samples, so errors are wider than usual"]

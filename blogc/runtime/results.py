@@ -28,7 +28,9 @@ class Answer:
     """How far the chains disagree, where 1 is not at all."""
 
     def as_json(self) -> dict[str, Any]:
-        return {key: _finite(value) for key, value in asdict(self).items() if value not in (None, {})}
+        return {
+            key: _finite(value) for key, value in asdict(self).items() if value not in (None, {})
+        }
 
 
 @dataclass(frozen=True, slots=True)

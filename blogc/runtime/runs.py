@@ -33,7 +33,7 @@ class Pace:
 
 
 NATIVE = Pace(10_000, 64, 2_000_000, 20_000_000, 1_000_000_000, 8, parallel=True)
-REPLAYED = Pace(1_000, 16, 500, 10_000, 40_000, 1, parallel=False)
+REPLAYED = Pace(1_000, 32, 10_000, 50_000, 200_000, 1, parallel=False)
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,7 +49,7 @@ class Setting:
         return int.from_bytes(digest, "little") >> 1
 
 
-class NoWorld(Exception):  # noqa: N818
+class NoWorld(Exception):
     """None of the worlds tried fits the evidence."""
 
     def __init__(self, observation: int, tried: int) -> None:

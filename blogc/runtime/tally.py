@@ -190,7 +190,9 @@ def _tally_levels(column: Column, kind: Kind, weights: Floats, squares: Floats) 
         result.levels[key] = before[0] + weight, before[1] + square
     if kind == "integer":
         values = levels[levels != NULL].astype(np.float64)
-        result.moments, result.square_moments = (Moments.of(values, s[levels != NULL]) for s in sums)
+        result.moments, result.square_moments = (
+            Moments.of(values, s[levels != NULL]) for s in sums
+        )
     return result
 
 

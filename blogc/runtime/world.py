@@ -13,11 +13,11 @@ from __future__ import annotations
 from typing import Protocol
 
 
-class Impossible(Exception):  # noqa: N818
+class Impossible(Exception):
     """Stops the evaluation of a world whose weight has reached zero."""
 
 
-class Fault(Exception):  # noqa: N818
+class Fault(Exception):
     """A fault of the model, with the lines of its emitted program that led to it, inmost last."""
 
     def __init__(self, message: str, *lines: int) -> None:

@@ -16,11 +16,12 @@ from blogc_backends.native.expressions import header
 from blogc_backends.native.families import NativeFamilies
 from blogc_backends.native.rows import Rows
 
-_RESERVED = """
-    DENSITY MASS NULL SCRATCH_TOP STATEMENT_SHIFT VALUE Words arg_a arg_b arg_c as_real as_word cell distributions
-    family found functions limits made main mark mark_size math memory row sets shape sites
-    table tables w
-""".split()
+_RESERVED = {
+    *("DENSITY", "MASS", "NULL", "SCRATCH_TOP", "STATEMENT_SHIFT", "VALUE", "DATA", "Words"),
+    *("distributions", "functions", "limits", "math", "memory", "sets", "sites", "tables"),
+    *("arg_a", "arg_b", "arg_c", "as_real", "as_word", "cell", "family", "found", "made"),
+    *("mark", "mark_size", "row", "run_native", "shape", "table", "w"),
+}
 
 
 def emit(plan: Plan, *, proved: bool) -> tuple[Emitted, dict[str, Any]]:

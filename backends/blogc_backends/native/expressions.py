@@ -87,12 +87,16 @@ class NativeExpressions(Printer):
             case ir.Objects():
                 return self._listing(expr)
             case ir.Collection() | ir.Range() | ir.Comprehension():
-                return self._helper("items", object(), free_variables(expr), lambda: self._list(expr))
+                return self._helper(
+                    "items", object(), free_variables(expr), lambda: self._list(expr)
+                )
             case ir.Aggregate():
                 return self._aggregate(expr)
             case ir.Fail():
                 raising = [Line(f"raise ValueError({quoted(expr.message)})")]
-                return self.typed(self._helper("_fail", expr.message, (), lambda: raising), expr.type)
+                return self.typed(
+                    self._helper("_fail", expr.message, (), lambda: raising), expr.type
+                )
             case _:
                 raise AssertionError(expr)
 
@@ -113,7 +117,9 @@ class NativeExpressions(Printer):
             private = "_" * wish.startswith("_")  # its faults are placed at its caller
             self._helper_names[key] = name = private + self.global_name(wish)
             with self.function():
-                self.helpers.append([header(name, [*map(self.variable, variables)]), *indented(body())])
+                self.helpers.append(
+                    [header(name, [*map(self.variable, variables)]), *indented(body())]
+                )
         return call(self._helper_names[key], "w", *map(self.variable, variables))
 
     def _builtin(self, expr: ir.Builtin) -> Code:
@@ -157,19 +163,25 @@ class NativeExpressions(Printer):
         code = Code(str(self.storage.nested_map(results)))
         *firsts, last = case.subjects
         for subject in firsts:
-            code = call("tables.look_up", "w", code, self.word(subject), self.storage.table([0, NULL]))
+            code = call(
+                "tables.look_up", "w", code, self.word(subject), self.storage.table([0, NULL])
+            )
         return call("tables.look_up", "w", code, self.word(last), self.word(case.default))
 
     def _aggregate(self, expr: ir.Aggregate) -> Code:
         of = expr.of
         if isinstance(of, ir.Comprehension) and expr.op in ("any", "all", "size"):
-            return self._helper(expr.op + "_of", object(), free_variables(of), lambda: self._scan(expr.op, of))
+            return self._helper(
+                expr.op + "_of", object(), free_variables(of), lambda: self._scan(expr.op, of)
+            )
         items, real = self.code(of), expr.type == ir.REAL
         match expr.op:
             case "sum":
                 return call("sets.real_total" if real else "sets.total", "w", items)
             case "min" | "max":
-                return self.typed(call("sets.extreme", "w", items, real, expr.op == "max"), expr.type)
+                return self.typed(
+                    call("sets.extreme", "w", items, real, expr.op == "max"), expr.type
+                )
             case _:
                 return self.typed(call(f"sets.{expr.op}", "w", items), expr.type)
 
@@ -185,7 +197,12 @@ class NativeExpressions(Printer):
             return [Line(f"if {self.test(wanted)}:", of.element.span), *leave]
 
         start = [Line("mark = w[SCRATCH_TOP]"), Line(f"found = {int(op == 'all')}")]
-        return [*start, *self._loops(of.bindings, of.condition, step), release, Line("return found")]
+        return [
+            *start,
+            *self._loops(of.bindings, of.condition, step),
+            release,
+            Line("return found"),
+        ]
 
     def _list(self, expr: ir.Expr) -> list[Line]:
         def add(item: ir.Expr, how: str = "append") -> list[Line]:
@@ -244,7 +261,9 @@ class NativeExpressions(Printer):
             first = str(self.program.types[wanted.of.name].size)
             if source.statement.origins:
                 place = self._origin_statements(wanted.of).index(source.statement) + 1
-                cell = self.storage.address(source.statement, [str(self.word(a)) for a in source.count.args])
+                cell = self.storage.address(
+                    source.statement, [str(self.word(a)) for a in source.count.args]
+                )
                 first = f"sets.first_made({place}, {cell})"
             run = [Line(f"found = sets.append_run(w, found, {first}, {self.code(source.count)})")]
             lines += self._loops(source.bindings, objects.TRUE, run.copy)
@@ -262,7 +281,10 @@ class NativeExpressions(Printer):
             grown = self._helper(f"_grow_{of}", of, lists, lambda: self._made(made, listed))  # noqa: B023
             step.append(Line(f"{name} = {grown}"))
         result = names[lineage.index(wanted.of)]
-        step += [Line(f"if {size} == mark_size:"), Line(f"    return sets.adopt(w, {result}, mark)")]
+        step += [
+            Line(f"if {size} == mark_size:"),
+            Line(f"    return sets.adopt(w, {result}, mark)"),
+        ]
         return [
             Line("mark = w[SCRATCH_TOP]"),
             *(Line(f"{name} = sets.new_list(w)") for name in names),

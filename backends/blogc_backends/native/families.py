@@ -26,7 +26,11 @@ class NativeFamilies(NativeExpressions):
         recursive = function.key in self.plan.recursive
 
         def leaf(expr: ir.Expr) -> list[Line]:
-            result = call("memory.remember", "w", "cell", self.word(expr)) if recursive else self.word(expr)
+            result = (
+                call("memory.remember", "w", "cell", self.word(expr))
+                if recursive
+                else self.word(expr)
+            )
             return [Line(f"return {result}", expr.span)]
 
         with self.function(function.body):
@@ -112,7 +116,9 @@ class NativeFamilies(NativeExpressions):
 
     def _from_table(self, family: ir.Family, table: object, count: int) -> Code:
         observable = family.key in self.plan.observed
-        return call("sites.from_table", "w", "cell", observable, table, count, tables.slots_for(count))
+        return call(
+            "sites.from_table", "w", "cell", observable, table, count, tables.slots_for(count)
+        )
 
     def _leaf(self, family: ir.Family, leaf: ir.Expr) -> list[Line]:
         if isinstance(leaf, ir.Draw):

@@ -85,6 +85,12 @@ class Storage:
         unbounded = sizes.count(math.inf)
         window = int((WINDOW_CELLS / max(finite, 1)) ** (1 / unbounded)) if unbounded else 0
         extents = [int(size) if size < math.inf else window for size in sizes]
-        unindexable = any(isinstance(p.type, ir.TupleType) or p.type == ir.REAL for p in family.params)
+        unindexable = any(
+            isinstance(p.type, ir.TupleType) or p.type == ir.REAL for p in family.params
+        )
         room = (MAX_DENSE_CELLS - len(self._program.families) - self._cells) // 2
-        return [0] if sizes and (family.origins or unindexable or math.prod(extents) > room) else extents
+        return (
+            [0]
+            if sizes and (family.origins or unindexable or math.prod(extents) > room)
+            else extents
+        )

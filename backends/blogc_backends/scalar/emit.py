@@ -38,15 +38,20 @@ def emit(plan: Plan, backend: str) -> Emitted:
         else:
             listers.append(printer.lister(wanted))
         done += 1
-    files = list(dict.fromkeys(d.span.source.name for d in [*program.types.values(), *definitions]))
+    spans = [*(t.span for t in program.types.values()), *(d.span for d in definitions)]
+    files = list(dict.fromkeys(span.source.name for span in spans))
     order = {name: place for place, name in enumerate(files)}
     blocks.sort(key=lambda block: (order.get(block[0].source.name, 0), block[0].start))
 
     symbols = [printer.symbols(declared) for declared in program.types.values()]
     constants = [line for block in symbols if block for line in (Line(), *block)][1:]
-    body = separated([constants, *listers, *(lines for _, lines in blocks), *printer.helpers, model])
+    body = separated(
+        [constants, *listers, *(lines for _, lines in blocks), *printer.helpers, model]
+    )
     used = identifiers(body) | {backend, "torch" if backend == "pyro" else "numpyro"}
-    kinds = ", ".join(f"{quoted(text)}: {quoted(kind)}" for text, kind in dict(query_kinds(program)).items())
+    kinds = ", ".join(
+        f"{quoted(text)}: {quoted(kind)}" for text, kind in dict(query_kinds(program)).items()
+    )
     return render(
         "scalar/program.py.j2",
         body,
@@ -71,11 +76,18 @@ def _model(printer: ScalarStatements) -> list[Line]:
             lines += (Line(str(_observe(printer, e)), e.span) for e in printer.plan.evidence)
             lines.append(Line("weigh_evidence()"))
         answers = [
-            Line(f"{quoted(text)}: {_answer(printer.code(query.expr), query.expr.type)},", query.expr.span)
+            Line(
+                f"{quoted(text)}: {_answer(printer.code(query.expr), query.expr.type)},",
+                query.expr.span,
+            )
             for text, query in {query.text: query for query in printer.program.queries}.items()
         ]
-        lines += [Line("return {"), *indented(answers), Line("}")] if answers else [Line("return {}")]
-    docstring = Line('"""Draw one world, weigh it by the evidence, and return the queries\' values."""')
+        lines += (
+            [Line("return {"), *indented(answers), Line("}")] if answers else [Line("return {}")]
+        )
+    docstring = Line(
+        '"""Draw one world, weigh it by the evidence, and return the queries\' values."""'
+    )
     return [Line("def model():"), *indented([docstring, *lines])]
 
 
@@ -91,7 +103,9 @@ def _answer(code: Code, of: ir.Type) -> Code:
     match of:
         case ir.TIMESTEP:
             return call("timestep", code)
-        case ir.SetType() | ir.TupleType() if ir.TIMESTEP.value in str(of) or ir.REAL.value in str(of):
+        case ir.SetType() | ir.TupleType() if ir.TIMESTEP.value in str(of) or ir.REAL.value in str(
+            of
+        ):
             return call("shaped", code, repr(_shape(of)))
         case _:
             return code

@@ -37,7 +37,9 @@ class ScalarExpressions(Printer):
         if equal.right == ir.Const(equal.right.type, None):
             return infix(self.code(equal.left), "is not" if negated else "is", Code("None"))
         if equal.left.type == ir.BOOLEAN and isinstance(equal.right, ir.Const):
-            return infix(self.code(equal.left), "is not" if negated else "is", self.code(equal.right))
+            return infix(
+                self.code(equal.left), "is not" if negated else "is", self.code(equal.right)
+            )
         return infix(self.key(equal.left), "!=" if negated else "==", self.key(equal.right))
 
     def key(self, expr: ir.Expr) -> Code:
@@ -45,7 +47,9 @@ class ScalarExpressions(Printer):
         code = self.code(expr)
         if isinstance(expr.type, ir.SetType):
             return call("multiset", code)
-        return call("plain", code) if expr.type == ir.REAL and not isinstance(expr, ir.Const) else code
+        return (
+            call("plain", code) if expr.type == ir.REAL and not isinstance(expr, ir.Const) else code
+        )
 
     def outline(self, expr: ir.Expr, variables: Sequence[ir.Var]) -> Code:
         name = self.global_name("part")
@@ -71,7 +75,9 @@ class ScalarExpressions(Printer):
             case ir.Case():
                 entries = (f"{self._keys(arm.keys)}: {self.code(arm.result)}" for arm in expr.arms)
                 table = f"{{{', '.join(entries)}}}"
-                default = [] if expr.default == ir.Const(expr.type, None) else [self.code(expr.default)]
+                default = (
+                    [] if expr.default == ir.Const(expr.type, None) else [self.code(expr.default)]
+                )
                 return call(f"{table}.get", self._keys(expr.subjects), *default)
             case ir.Collection(type=ir.TupleType()):
                 return Code(f"({', '.join(str(self.key(item)) for item in expr.items)})")
@@ -94,12 +100,23 @@ class ScalarExpressions(Printer):
                 raise AssertionError(expr)
 
     def generator(self, expr: ir.Comprehension) -> str:
-        condition = "" if expr.condition == objects.TRUE else f" if {self.test(expr.condition).within(Binds.OR)}"
-        element = self.key(expr.element) if isinstance(expr.element.type, ir.SetType) else self.code(expr.element)
+        condition = (
+            ""
+            if expr.condition == objects.TRUE
+            else f" if {self.test(expr.condition).within(Binds.OR)}"
+        )
+        element = (
+            self.key(expr.element)
+            if isinstance(expr.element.type, ir.SetType)
+            else self.code(expr.element)
+        )
         return f"{element}{self.loops(expr.bindings)}{condition}"
 
     def loops(self, bindings: Sequence[ir.Binding]) -> str:
-        return "".join(f" for {self.variable(b.var)} in {self.code(b.source).within(Binds.OR)}" for b in bindings)
+        return "".join(
+            f" for {self.variable(b.var)} in {self.code(b.source).within(Binds.OR)}"
+            for b in bindings
+        )
 
     def listing(self, wanted: objects.Listing) -> str:
         if wanted not in self.listings:
@@ -154,7 +171,11 @@ class ScalarExpressions(Printer):
         if isinstance(of, ir.Comprehension) and expr.op in ("any", "all", "sum"):
             return call(expr.op, self.generator(of))
         if expr.op in ("min", "max"):
-            key = [f"{self.distinct(expr.type)}.index"] if isinstance(expr.type, ir.ObjectType) else []
+            key = (
+                [f"{self.distinct(expr.type)}.index"]
+                if isinstance(expr.type, ir.ObjectType)
+                else []
+            )
             return call("extreme", expr.op, self.code(of), *key)
         return call("len" if expr.op == "size" else expr.op, self.code(of))
 

@@ -88,12 +88,16 @@ class ScalarStatements(ScalarExpressions):
             return [head, *indented([*_gathered("found", parts), Line("return found")])]
 
     def _head(self, definition: ir.Definition) -> Line:
-        return Line(f"def {call(self.names[definition.key], *map(self.variable, definition.params))}:")
+        return Line(
+            f"def {call(self.names[definition.key], *map(self.variable, definition.params))}:"
+        )
 
     def _result(self, expr: ir.Expr, check: str = "") -> list[Line]:
         if isinstance(expr, ir.Fail):
             return [Line(f"raise ValueError({quoted(expr.message)})", expr.span)]
-        return [Line(f"return {call(check, self.code(expr)) if check else self.code(expr)}", expr.span)]
+        return [
+            Line(f"return {call(check, self.code(expr)) if check else self.code(expr)}", expr.span)
+        ]
 
     def _reading(self, family: ir.Family, draw: ir.Draw) -> str:
         """How the value of a sample site becomes the variable's."""
@@ -117,7 +121,11 @@ class ScalarStatements(ScalarExpressions):
         """Set the `prior` or, for a choice, the `odds` of each value."""
         match draw.distribution, draw.args:
             case "UniformChoice", (among,):
-                values = call("map", "plain", self.code(among)) if draw.type == ir.REAL else self.code(among)
+                values = (
+                    call("map", "plain", self.code(among))
+                    if draw.type == ir.REAL
+                    else self.code(among)
+                )
                 lines = [f"odds = Counter({values})"]
                 if not self._has_members(among):
                     lines += ["if not odds:", "    return None"]
@@ -170,7 +178,10 @@ class ScalarStatements(ScalarExpressions):
         name = self.variable(var)
         if var.type == ir.BOOLEAN:
             return f"{{str({name}).lower()}}"
-        return "@" * (var.type == ir.TIMESTEP) + f"{{{name}{'!r' * (quote and var.type == ir.STRING)}}}"
+        return (
+            "@" * (var.type == ir.TIMESTEP)
+            + f"{{{name}{'!r' * (quote and var.type == ir.STRING)}}}"
+        )
 
     def _distribution(self, draw: ir.Draw) -> str:
         entry = DISTRIBUTIONS[draw.distribution]
@@ -185,7 +196,9 @@ class ScalarStatements(ScalarExpressions):
         if not (isinstance(arg, ir.Const) and isinstance(arg.value, float) and arg.value > 0):
             return _Argument(code, call(f"{TENSORS[self.backend]}.sqrt", call("real", code)))
         root = round(math.sqrt(arg.value), 6)
-        return _Argument(code, Code(repr(root)) if root**2 == arg.value else call("math.sqrt", code))
+        return _Argument(
+            code, Code(repr(root)) if root**2 == arg.value else call("math.sqrt", code)
+        )
 
     def _parts(self, wanted: objects.Listing, listed: dict[ir.Type, ir.Expr]) -> list[Line]:
         """A list expression for the distinct objects, and one for each number statement's."""
@@ -200,8 +213,11 @@ class ScalarStatements(ScalarExpressions):
             history = "".join(f"({o.name}, {self._shown(v, quote=False)}), " for o, v in pairs)
             made = Code(f'f"({wanted.of}, {history}{{{index}}})"')
             if pairs:
-                made = call("Made", made, *(f"{self.names[o]}={self.variable(v)}" for o, v in pairs))
-            loops = f"{self.loops(source.bindings)} for {index} in between(1, {self.code(source.count)})"
+                made = call(
+                    "Made", made, *(f"{self.names[o]}={self.variable(v)}" for o, v in pairs)
+                )
+            count = self.code(source.count)
+            loops = f"{self.loops(source.bindings)} for {index} in between(1, {count})"
             parts.append(Line(f"[{made}{loops}]", source.statement.span))
         return parts or [Line("[]")]
 
@@ -213,7 +229,10 @@ class ScalarStatements(ScalarExpressions):
         for of, name in zip(lineage, names, strict=True):
             parts = self._parts(objects.Listing(of), dict(zip(lineage, lists, strict=True)))
             step += [*_gathered("found", parts), Line(f"{name} = found")]
-        step += [Line(f"if {size} == size_before:"), Line(f"    return {names[lineage.index(wanted.of)]}")]
+        step += [
+            Line(f"if {size} == size_before:"),
+            Line(f"    return {names[lineage.index(wanted.of)]}"),
+        ]
         return [
             *(Line(f"{name} = []") for name in names),
             Line("for _ in range(MAX_GENERATIONS):"),
@@ -223,4 +242,6 @@ class ScalarStatements(ScalarExpressions):
 
 
 def _gathered(name: str, parts: Sequence[Line]) -> list[Line]:
-    return [Line(f"{name} {'+=' if i else '='} {part.text}", part.span) for i, part in enumerate(parts)]
+    return [
+        Line(f"{name} {'+=' if i else '='} {part.text}", part.span) for i, part in enumerate(parts)
+    ]

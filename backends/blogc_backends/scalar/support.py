@@ -45,7 +45,9 @@ def support(backend: str, used: Iterable[str]) -> list[list[str]]:
 def _helpers(backend: str) -> dict[str, _Helper]:
     own = _definitions(fill("scalar/support.py.j2", backend=backend))
     shared = _definitions(inspect.getsource(limits)) | _definitions(inspect.getsource(functions))
-    copied = {entry.compute.__name__ for entry in functions.FUNCTIONS.values() if not entry.operator}
+    copied = {
+        entry.compute.__name__ for entry in functions.FUNCTIONS.values() if not entry.operator
+    }
     graph = {name: helper.uses & shared.keys() for name, helper in shared.items()}
     wanted = reachable(graph, (copied | vars(limits).keys()) & shared.keys())
     return own | {name: shared[name] for name in shared if name in wanted - own.keys()}
@@ -67,6 +69,7 @@ def _definitions(source: str) -> dict[str, _Helper]:
                 continue
         if name in ("WORLD", "variable"):
             group = _Group.OPENING
+        first = min(part.lineno for part in (node, *getattr(node, "decorator_list", ())))
         uses = frozenset(each.id for each in ast.walk(node) if isinstance(each, ast.Name))
-        found[name] = _Helper("\n".join(lines[node.lineno - 1 : node.end_lineno]), uses, group)
+        found[name] = _Helper("\n".join(lines[first - 1 : node.end_lineno]), uses, group)
     return found

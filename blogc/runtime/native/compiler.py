@@ -149,7 +149,9 @@ def _bind_name(assign: Any, constants: dict[str, Any]) -> None:
 
 
 def _numba_knows(value: Any) -> bool:
-    return value in (float, range, math) or (isinstance(value, type) and issubclass(value, Exception))
+    return value in (float, range, math) or (
+        isinstance(value, type) and issubclass(value, Exception)
+    )
 
 
 class _Lower(lowering.Lower):  # type: ignore[misc]
@@ -182,7 +184,9 @@ class _Lower(lowering.Lower):  # type: ignore[misc]
             return self.context.cast(builder, args[0], called.args[0], called.return_type)
         if function in (min, max):
             compare = builder.icmp_signed if args[0].type == I64 else builder.fcmp_ordered
-            return builder.select(compare("<" if function is min else ">", *args[::-1]), *args[::-1])
+            return builder.select(
+                compare("<" if function is min else ">", *args[::-1]), *args[::-1]
+            )
         if function in _PRIMITIVES:
             return _PRIMITIVES[function](builder, *args)
         if function in (primitives.is_possible, primitives.succeeds):
@@ -201,7 +205,9 @@ class _Lower(lowering.Lower):  # type: ignore[misc]
         slot = cgutils.alloca_once(self.builder, declared.args[0].pointee)
         packed = self.context.get_arg_packer(params).as_arguments(self.builder, args)
         status = self.builder.call(callee, [slot, self.function.args[1], *packed])
-        return status, self.context.get_returned_value(self.builder, result, self.builder.load(slot))
+        return status, self.context.get_returned_value(
+            self.builder, result, self.builder.load(slot)
+        )
 
     def _return_if_set(self, flag: Any, status: Any) -> None:
         builder = self.builder

@@ -12,7 +12,9 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-NULL = 0x7FF8_0000_0000_0B10  # above every Integer and, as a Real, a NaN that arithmetic never makes
+NULL = (
+    0x7FF8_0000_0000_0B10  # above every Integer and, as a Real, a NaN that arithmetic never makes
+)
 
 FIELD_BITS = 28
 FIELD_MASK = (1 << FIELD_BITS) - 1

@@ -22,7 +22,6 @@ from typing import Any
 import llvmlite
 import llvmlite.binding as llvm
 
-import blogc
 from blogc import cache
 from blogc.runtime import world
 from blogc.runtime.native import hooks
@@ -45,7 +44,9 @@ class Kernel:
 
     def call(self, entry: Callable[..., Any], address: int, argument: int) -> int:
         result, message = ctypes.c_int64(), ctypes.c_char_p()
-        status = self._entries[entry](ctypes.byref(result), ctypes.byref(message), address, argument)
+        status = self._entries[entry](
+            ctypes.byref(result), ctypes.byref(message), address, argument
+        )
         if status:
             raise Fault((message.value or b"").decode(), status >> LINE_SHIFT)
         return result.value
@@ -133,7 +134,7 @@ def _machine() -> Any:
 @memoised
 def _fingerprint() -> str:
     """Changes with the processor, and with any code that goes into a kernel."""
-    package = Path(blogc.__file__).parent
+    package = Path(cache.__file__).parent
     paths = sorted([*package.glob("library/*.py"), *package.glob("runtime/**/*.py")])
     texts = [path.read_text(encoding="utf-8") for path in paths]
     cpu, features = llvm.get_host_cpu_name(), llvm.get_host_cpu_features().flatten()

@@ -6,9 +6,24 @@ import math
 
 from blogc.library.functions import add
 from blogc.library.variates import Words, below
-from blogc.runtime.limits import NEGATIVE_COUNT, NO_EXTREME, NOT_ONE, MAX_ELEMENTS, TOO_MANY_ELEMENTS
+from blogc.runtime.limits import (
+    MAX_ELEMENTS,
+    NEGATIVE_COUNT,
+    NO_EXTREME,
+    NOT_ONE,
+    TOO_MANY_ELEMENTS,
+)
 from blogc.runtime.native import memory
-from blogc.runtime.native.layout import FIELD_BITS, FIELD_MASK, STATEMENT_SHIFT, LATENTS, NULL, SCRATCH_TOP, WORK, WORK_LIMIT
+from blogc.runtime.native.layout import (
+    FIELD_BITS,
+    FIELD_MASK,
+    LATENTS,
+    NULL,
+    SCRATCH_TOP,
+    STATEMENT_SHIFT,
+    WORK,
+    WORK_LIMIT,
+)
 from blogc.runtime.native.primitives import as_real, as_word
 
 # A list's header lies just below its first element.

@@ -19,7 +19,7 @@ from blogc.runtime.target import Column, Engine, Kind, Sampler, Samples
 from blogc.runtime.values import spell
 
 Form = Any
-"""A type as plain data: a built-in's name, ("object", name), ("set", element) or ("tuple", *parts)."""
+"""A type as data: a built-in's name, ("object", name), ("set", element) or ("tuple", *parts)."""
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,7 @@ class NativeTarget:
         return [(text, kinds.get(form, "label")) for text, form in self.answers]
 
     def load(self, engines: Sequence[Engine], *, chain: bool) -> Callable[[], Sampler]:
-        entries = [rows.attach, rows.clamp_constant_evidence, *engines]
+        entries: list[Engine] = [rows.attach, rows.clamp_constant_evidence, *engines]
         kernel = linker.link(self.source, tracked if chain else forward, entries)
         return partial(NativeSampler, self, kernel, self._image(), chain)
 
@@ -103,7 +103,9 @@ class NativeSampler:
             forms = [form for _, form in self._model.answers]
             table = w[at.SAMPLES :][: (2 + len(forms)) * capacity].reshape(-1, capacity)
             weights, densities, *answers = table[:, : w[at.RECORDED]]
-            columns = [Column(a, partial(self._spell, f)) for a, f in zip(answers, forms, strict=True)]
+            columns = [
+                Column(a, partial(self._spell, f)) for a, f in zip(answers, forms, strict=True)
+            ]
             yield Samples(weights.view(np.float64), densities, columns, done)
 
     def _clear_heap(self) -> None:

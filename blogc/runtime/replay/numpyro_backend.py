@@ -6,10 +6,15 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
+import jax
 import numpy as np
 from numpyro.primitives import Messenger
 
-from blogc.runtime.replay.world import Visit
+from blogc.runtime.replay.laws import Visit
+
+BATCH = 32
+_draws = jax.jit(lambda distribution, key: distribution.sample(key, (BATCH,)))
+_score = jax.jit(lambda d, x: jax.numpy.where(d.support.check(x), d.log_prob(x), -np.inf))
 
 
 class _Handler(Messenger):  # type: ignore[misc]
@@ -26,10 +31,16 @@ class Backend:
     @contextmanager
     def seeded(self, seed: int) -> Iterator[None]:
         self._keys = np.random.default_rng(seed)
-        yield
+        with np.errstate(all="ignore"):
+            yield
 
     def handler(self, visit: Visit) -> _Handler:
         return _Handler(visit)
 
-    def draw(self, distribution: Any) -> Any:
-        return distribution.sample(self._keys.integers(2**32, size=2, dtype=np.uint32))
+    def draws(self, distribution: Any) -> Any:
+        """As NumPy's scalars, since arithmetic on JAX's own is far slower."""
+        key = self._keys.integers(2**32, size=2, dtype=np.uint32)
+        return np.asarray(_draws(distribution, key))
+
+    def score(self, distribution: Any, value: Any) -> float:
+        return float(np.asarray(_score(distribution, value)))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -9,7 +10,9 @@ from typing import Any
 import torch
 from pyro.poutine.messenger import Messenger
 
-from blogc.runtime.replay.world import Visit
+from blogc.runtime.replay.laws import Visit
+
+BATCH = 32
 
 
 class _Handler(Messenger):  # type: ignore[misc]
@@ -32,5 +35,9 @@ class Backend:
     def handler(self, visit: Visit) -> _Handler:
         return _Handler(visit)
 
-    def draw(self, distribution: Any) -> Any:
-        return distribution.sample()
+    def draws(self, distribution: Any) -> Iterator[Any]:
+        return map(distribution.sample((BATCH,)).__getitem__, range(BATCH))
+
+    def score(self, distribution: Any, value: Any) -> float:
+        inside = distribution.support.check(value)
+        return float(distribution.log_prob(value)) if inside else -math.inf

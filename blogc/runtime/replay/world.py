@@ -7,28 +7,20 @@ import math
 import random
 import traceback
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 
 from blogc.runtime.limits import INFINITE_DENSITY, TOO_DEEP
 from blogc.runtime.native.layout import NULL
 from blogc.runtime.native.tables import word_of
+from blogc.runtime.replay.laws import Backend, Laws
 from blogc.runtime.target import Column, Engine, Kind, Sampler, Samples
 from blogc.runtime.values import spell
 from blogc.runtime.world import Fault, Impossible
 
-Visit = Callable[[str, Any, Any], Any]
-"""Given a site's name, distribution and observed value or None, gives its value."""
 FAILED_OBSERVATION = "obs "  # and its number: the name of the site that rules a world out
-
-
-class Backend(Protocol):
-    def seeded(self, seed: int) -> AbstractContextManager[None]: ...
-    def handler(self, visit: Visit) -> AbstractContextManager[Any]: ...
-    def draw(self, distribution: Any) -> Any: ...
 
 
 @dataclass(frozen=True)
@@ -70,6 +62,7 @@ class ReplayWorld:
     def __init__(self, target: ReplayTarget, chain: bool) -> None:
         self._target, self._chain = target, chain
         self._random = random.Random()
+        self._laws = Laws(target.backend)
         self._current = self._proposed = Trace()
         self._picked: set[str] = set()
         self._recorded: list[tuple[float, Trace]] = []
@@ -78,6 +71,7 @@ class ReplayWorld:
 
     def run(self, engine: Engine, count: int, seed: int) -> Iterator[Samples]:
         self._random.seed(seed)
+        self._laws = Laws(self._target.backend)
         self._recorded = []
         with self._target.backend.seeded(seed):
             done = engine(self, count)
@@ -137,16 +131,15 @@ class ReplayWorld:
             nonlocal rescored
             self.work += 1
             if observed is not None:
-                self._observe(name, distribution, observed)
-                return observed
+                return self._observe(name, distribution, observed)
             if (kept := keep.get(name)) and kept.family is type(distribution):
-                if not distribution.support.check(value := kept.value):
+                value = kept.value
+                if (log_probability := self._score(distribution, value)) == -math.inf:
                     raise Impossible
-                log_probability = _score(distribution, value)
                 rescored += log_probability - kept.log_probability
             else:
-                value = self._target.backend.draw(distribution)
-                log_probability = float(distribution.log_prob(value)) if self._chain else 0.0
+                value = self._laws.draw(distribution)
+                log_probability = self._laws.score(distribution, value) if self._chain else 0.0
             new.latents[name] = Latent(value, type(distribution), log_probability)
             return value
 
@@ -162,23 +155,23 @@ class ReplayWorld:
             return math.inf if new.densities < old.densities else -math.inf
         return new.log_weight - old.log_weight + rescored
 
-    def _observe(self, name: str, distribution: Any, value: Any) -> None:
+    def _observe(self, name: str, distribution: Any, value: Any) -> Any:
         new = self._proposed
         new.observed += 1
         if name.startswith(FAILED_OBSERVATION):
             self.blame = max(self.blame, (new.observed, int(name[len(FAILED_OBSERVATION) :]) - 1))
             raise Impossible
-        new.log_weight += _score(distribution, value)
+        log_probability = self._score(distribution, value)
+        if log_probability == -math.inf:
+            return self._laws.draw(distribution)  # fails the observation's test, which names it
+        new.log_weight += log_probability
         new.densities += not distribution.support.is_discrete
+        return value
 
-
-def _score(distribution: Any, value: Any) -> float:
-    log_probability = float(distribution.log_prob(value))
-    if log_probability == -math.inf:
-        raise Impossible
-    if not log_probability < math.inf:
-        raise ValueError(INFINITE_DENSITY)
-    return log_probability
+    def _score(self, distribution: Any, value: Any) -> float:
+        if not (log_probability := self._laws.score(distribution, value)) < math.inf:
+            raise ValueError(INFINITE_DENSITY)
+        return log_probability
 
 
 def _column(values: list[Any], kind: Kind) -> Column:

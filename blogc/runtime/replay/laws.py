@@ -1,0 +1,74 @@
+"""Draws and scores from a backend's own distributions, with few calls into the backend.
+
+One call costs about as much for a batch as for a single value. So values are drawn in batches, and
+distributions with equal parameters share their batch and remember their scores.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, field
+from typing import Any, Protocol
+from weakref import WeakKeyDictionary
+
+Visit = Callable[[str, Any, Any], Any]
+"""Given a site's name, distribution and observed value or None, gives its value."""
+MAX_LAWS = 4096
+
+
+class Backend(Protocol):
+    def seeded(self, seed: int) -> AbstractContextManager[None]: ...
+
+    def handler(self, visit: Visit) -> AbstractContextManager[Any]: ...
+
+    def draws(self, distribution: Any) -> Iterable[Any]:
+        """A batch of independent values."""
+
+    def score(self, distribution: Any, value: Any) -> float:
+        """The log probability, which is -inf outside the support."""
+
+
+@dataclass(slots=True)
+class _Law:
+    draws: Iterator[Any] = field(default_factory=lambda: iter(()))
+    scores: dict[float, float] = field(default_factory=dict)
+
+
+class Laws:
+    def __init__(self, backend: Backend) -> None:
+        self._backend = backend
+        self._by_parameters: dict[Hashable, _Law] = {}
+        self._by_identity: WeakKeyDictionary[Any, _Law] = WeakKeyDictionary()
+
+    def draw(self, distribution: Any) -> Any:
+        law = self._law(distribution)
+        if (value := next(law.draws, None)) is None:
+            law.draws = iter(self._backend.draws(distribution))
+            value = next(law.draws)
+        return value
+
+    def score(self, distribution: Any, value: Any) -> float:
+        scores = self._law(distribution).scores
+        if (key := _frozen(value)) not in scores:
+            scores[key] = self._backend.score(distribution, value)
+        return scores[key]
+
+    def _law(self, distribution: Any) -> _Law:
+        if (law := self._by_identity.get(distribution)) is None:
+            if len(self._by_parameters) >= MAX_LAWS:
+                self._by_parameters.clear()
+            law = self._by_parameters.setdefault(_frozen(distribution), _Law())
+            self._by_identity[distribution] = law
+        return law
+
+
+def _frozen(value: Any) -> Any:
+    """A key that is equal for equal tensors, and for distributions made of equal tensors."""
+    if hasattr(value, "tolist"):
+        value = value.tolist()
+    if isinstance(value, list):
+        return tuple(map(_frozen, value))
+    if hasattr(value, "__dict__") and not isinstance(value, tuple):
+        return type(value), *((name, _frozen(part)) for name, part in vars(value).items())
+    return value if isinstance(value, int | float | tuple | None) else object()
