@@ -8,7 +8,7 @@ from functools import reduce
 
 from blogc import ir
 from blogc.analysis.graph import cycles
-from blogc.ir.walk import map_children, substitute
+from blogc.ir.walk import free_variables, map_children, substitute
 
 TRUE = ir.Const(ir.BOOLEAN, True)
 FALSE = ir.Const(ir.BOOLEAN, False)
@@ -98,6 +98,26 @@ def lineage(program: ir.Program, wanted: Listing) -> list[ir.ObjectType]:
 def is_numbered(program: ir.Program, of: ir.Type) -> bool:
     """Whether a type's objects have no origins, so that they can be known by 0, 1, 2..."""
     return not any(statement.origins for statement in program.number_statements(of))
+
+
+def exclusions(among: ir.Expr) -> tuple[ir.Expr, list[ir.Expr]] | None:
+    """`S` and `[a, b]`, if a set is `{x for x in S : x != a & x != b}`."""
+    if not isinstance(among, ir.Comprehension) or [b.var for b in among.bindings] != [
+        among.element
+    ]:
+        return None
+    excluded, pending = [], [among.condition]
+    while pending:
+        match pending.pop():
+            case ir.And(operands=operands):
+                pending += reversed(operands)
+            case ir.Not(operand=ir.Equal(left=a, right=b)) if among.element in (a, b):
+                excluded.append(b if a == among.element else a)
+            case _:
+                return None
+    if any(among.element in free_variables(value) for value in excluded):
+        return None
+    return among.bindings[0].source, excluded
 
 
 def may_be_negative(leaf: ir.Expr) -> bool:

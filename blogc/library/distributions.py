@@ -55,6 +55,18 @@ def times_log_complement(k: float, p: float) -> float:
     return 0.0 if k == 0.0 else k * (math.log1p(-p) if p < 1.0 else -math.inf)
 
 
+LOG_COUNTS = tuple(log_or_zero(n) for n in range(256))
+LOG_FACTORIALS = tuple(math.lgamma(n + 1.0) for n in range(256))
+
+
+def log_count(n: int) -> float:
+    return LOG_COUNTS[n] if n < 256 else math.log(n)
+
+
+def log_factorial(n: int) -> float:
+    return LOG_FACTORIALS[n] if n < 256 else math.lgamma(n + 1.0)
+
+
 def log_choose(total: float, k: float) -> float:
     return math.lgamma(total + 1.0) - math.lgamma(k + 1.0) - math.lgamma(total - k + 1.0)
 
@@ -122,7 +134,8 @@ class Binomial(Distribution):
     def log_density(x: int, n: int, p: float) -> float:
         if not 0 <= x <= n:
             return -math.inf
-        return log_choose(n, x) + times_log(x, p) + times_log_complement(n - x, p)
+        ways = log_factorial(n) - log_factorial(x) - log_factorial(n - x)
+        return ways + times_log(x, p) + times_log_complement(n - x, p)
 
 
 class Poisson(Distribution):
@@ -141,7 +154,7 @@ class Poisson(Distribution):
 
     @staticmethod
     def log_density(x: int, mean: float) -> float:
-        return times_log(x, mean) - mean - math.lgamma(x + 1.0) if x >= 0 else -math.inf
+        return times_log(x, mean) - mean - log_factorial(x) if x >= 0 else -math.inf
 
 
 class Geometric(Distribution):

@@ -8,6 +8,8 @@ from __future__ import annotations
 import math
 from collections.abc import MutableSequence
 
+from blogc.library.hints import inline, rare
+
 Words = MutableSequence[int]
 RANDOM_STATE = 0
 
@@ -39,10 +41,14 @@ def open_uniform(w: Words) -> float:
     return ((random_bits(w) >> 11) + 0.5) * 2.220446049250313e-16
 
 
+@inline
 def below(w: Words, count: int) -> int:
     """Uniform on 0 to `count` - 1."""
-    if count <= 1 << 20:
-        return int(uniform(w) * count)
+    return (random_bits(w) >> 10) * count >> 53 if count <= 1 << 10 else below_many(w, count)
+
+
+@rare
+def below_many(w: Words, count: int) -> int:
     while True:
         bits = random_bits(w)
         value = bits % count
@@ -54,16 +60,39 @@ def exponential(w: Words) -> float:
     return -math.log(open_uniform(w))
 
 
+def _ziggurat(layers: int, edge: float) -> tuple[float, ...]:
+    """The widths of layers of equal area under exp(-x^2 / 2). The lowest includes the tail."""
+    height = math.exp(-0.5 * edge * edge)
+    area = edge * height + math.sqrt(math.pi / 2) * math.erfc(edge / math.sqrt(2))
+    widths = [area / height, edge]
+    while len(widths) < layers:
+        height += area / widths[-1]
+        widths.append(math.sqrt(-2.0 * math.log(height)))
+    return (*widths, 0.0)
+
+
+TAIL = 3.6541528853610088  # makes 256 layers end exactly at the peak
+WIDTHS = _ziggurat(256, TAIL)
+
+
+@inline
 def normal(w: Words) -> float:
-    """A standard normal, by Leva's ratio of uniforms, which seldom needs a logarithm."""
-    while True:
-        u = open_uniform(w)
-        v = 1.7156 * (open_uniform(w) - 0.5)
-        x = u - 0.449871
-        y = abs(v) + 0.386595
-        q = x * x + y * (0.196 * y - 0.25472 * x)
-        if q < 0.27597 or (q <= 0.27846 and v * v <= -4.0 * u * u * math.log(u)):
-            return v / u
+    """A standard normal, by Marsaglia and Tsang's ziggurat."""
+    bits = random_bits(w)
+    layer = bits & 255
+    x = ((bits >> 10) - (1 << 52)) * 2.220446049250313e-16 * WIDTHS[layer]
+    return x if abs(x) < WIDTHS[layer + 1] else normal_at_edge(w, layer, x)
+
+
+@rare
+def normal_at_edge(w: Words, layer: int, x: float) -> float:
+    while layer == 0:
+        beyond = exponential(w) / TAIL
+        if 2.0 * exponential(w) > beyond * beyond:
+            return TAIL + beyond if x > 0.0 else -TAIL - beyond
+    low = math.exp(-0.5 * WIDTHS[layer] * WIDTHS[layer])
+    high = math.exp(-0.5 * WIDTHS[layer + 1] * WIDTHS[layer + 1])
+    return x if low + uniform(w) * (high - low) < math.exp(-0.5 * x * x) else normal(w)
 
 
 def large_gamma(w: Words, shape: float) -> float:

@@ -112,8 +112,8 @@ class ChainRun:
         for samples in self._samplers[chain].run(engines.metropolis_hastings, steps, seed):
             ones = np.ones(samples.done)
             columns = zip(samples.columns, self._kinds, strict=True)
-            tallies = [tally(column, kind, ones, ones) for column, kind in columns]
-            batch.add(Batch(tallies, Moments.of(samples.log_weights, ones)))
+            tallies = [tally(column, kind, ones) for column, kind in columns]
+            batch.add(Batch(tallies, Moments.of(samples.log_weights, ones)[0]))
 
     def _judge(self) -> tuple[list[Answer], Mixing]:
         """The answers, and how well the log probability of the whole world mixes."""

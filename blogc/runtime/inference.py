@@ -11,6 +11,7 @@ from dataclasses import dataclass
 
 from blogc.diagnostics import InferenceError
 from blogc.runtime.chains import ChainRun
+from blogc.runtime.native import sums
 from blogc.runtime.options import Options
 from blogc.runtime.results import Posterior
 from blogc.runtime.runs import NATIVE, REPLAYED, Run, Setting
@@ -41,6 +42,7 @@ def infer(target: Target, options: Options, progress: Progress = lambda *_: None
     pace = NATIVE if target.name == "native" else REPLAYED
     threads = (options.threads or _cores()) if pace.parallel else 1
     seed = secrets.randbelow(10**9) if options.seed is None else options.seed
+    sums.kernel()  # loaded before the clock starts
     clock = _Clock(math.inf if options.samples else options.time, time.perf_counter())
     with deep_threads(threads) as pool:
         setting = Setting(target, pace, seed, threads, pool)

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
+from blogc.runtime.native import sums
 from blogc.runtime.native.layout import NULL
 from blogc.runtime.target import Column, Kind, Samples
 
@@ -25,15 +26,18 @@ class Moments:
     """The weighted sum of squared deviations."""
 
     @staticmethod
-    def of(values: Floats, weights: Floats) -> Moments:
-        if (weight := float(weights.sum())) == 0.0:
-            return Moments()
-        origin = values[weights.argmax()]  # keeps a constant exact
-        deviations = values - origin
-        shift = float(np.einsum("i,i", deviations, weights)) / weight
-        deviations -= shift
-        scatter = float(np.einsum("i,i,i", deviations, deviations, weights))
-        return Moments(weight, float(origin) + shift, scatter)
+    def of(values: Floats, weights: Floats) -> tuple[Moments, Moments]:
+        """Under the weights, and under their squares."""
+        if len(values) == 0:
+            return Moments(), Moments()
+        origin = float(values[weights.argmax()])  # near the mean, and exact for a constant
+        plain, squared = (
+            Moments(total, origin + first / total, max(second - first / total * first, 0.0))
+            if total
+            else Moments()
+            for total, first, second in sums.powers(values, weights, origin)
+        )
+        return plain, squared
 
     def __mul__(self, scale: float) -> Moments:
         return Moments(self.weight * scale, self.mean, self.scatter * scale)
@@ -80,7 +84,7 @@ class Tally:
                 self.sketch = _thin(*self.sorted_sketch())
 
     def sorted_sketch(self) -> tuple[Floats, Floats]:
-        values, weights = self.sketch[:, np.argsort(self.sketch[0], kind="stable")]
+        values, weights = self.sketch[:, np.argsort(self.sketch[0])]
         return values, weights
 
 
@@ -143,64 +147,65 @@ def summarise(samples: Samples, kinds: Sequence[Kind]) -> Summary:
     log_scale = float(weights.max())
     weights -= log_scale
     np.exp(weights, out=weights)
-    squares = weights * weights
-    tallies = [
-        tally(column, kind, weights, squares)
-        for column, kind in zip(samples.columns, kinds, strict=True)
-    ]
-    totals = float(weights.sum()), float(squares.sum())
-    return Summary(tallies, samples.done, 0, log_scale, *totals, fewest)
+    columns = zip(samples.columns, kinds, strict=True)
+    tallies = [tally(column, kind, weights) for column, kind in columns]
+    return Summary(
+        tallies, samples.done, 0, log_scale, float(weights.sum()), _dot(weights, weights), fewest
+    )
 
 
-def tally(column: Column, kind: Kind, weights: Floats, squares: Floats) -> Tally:
+def tally(column: Column, kind: Kind, weights: Floats) -> Tally:
     if kind != "real":
-        return _tally_levels(column, kind, weights, squares)
+        return _tally_levels(column, kind, weights)
     result = Tally()
     values = column.words.view(np.float64)
     if not (finite := np.isfinite(values)).all():
         odd = Column(column.words[~finite], column.spell)
-        result = _tally_levels(odd, "label", weights[~finite], squares[~finite])
-        values, weights, squares = values[finite], weights[finite], squares[finite]
-    with np.errstate(over="ignore", invalid="ignore"):
-        result.moments = Moments.of(values, weights)
-        result.square_moments = Moments.of(values, squares)
+        result = _tally_levels(odd, "label", weights[~finite])
+        values, weights = values[finite], weights[finite]
+    result.moments, result.square_moments = Moments.of(values, weights)
     result.sketch = _thin(values, weights)
     return result
 
 
-def _tally_levels(column: Column, kind: Kind, weights: Floats, squares: Floats) -> Tally:
+def _tally_levels(column: Column, kind: Kind, weights: Floats) -> Tally:
     words = column.words
     low, high = int(words.min()), int(words.max())
-    if high == NULL and abs(low) < 2**62:  # bring null next to the other values
-        high = int(words.max(where=words != NULL, initial=low)) + 1
-        places, keys = np.minimum(words, high), [NULL]
-    else:
-        places, keys = words, [high]
-    if high - low < 4096:
-        places, levels = places - low if low else places, np.array([*range(low, high), *keys])
+    top = high
+    if high == NULL != low:  # bring null next to the other values
+        top = int(words.max(where=words != NULL, initial=low)) + 1
+    if top - low < 4096:
+        levels = np.array([*range(low, top), high])
+        totals = sums.by_level(words, weights, low, top)
     else:
         levels, places = np.unique(words, return_inverse=True)
-    sums = np.stack([np.bincount(places, of, len(levels)) for of in (weights, squares)])
-    levels, sums = levels[sums[0] > 0], sums[:, sums[0] > 0]
+        totals = sums.by_level(places, weights, 0, len(levels) - 1)
+    levels, totals = levels[totals[0] > 0], totals[:, totals[0] > 0]
 
     result = Tally(overflowed=len(levels) > MAX_LEVELS)
     shown = levels == NULL if result.overflowed else slice(None)
-    for word, weight, square in zip(levels[shown].tolist(), *sums[:, shown].tolist(), strict=True):
+    for word, weight, square in zip(
+        levels[shown].tolist(), *totals[:, shown].tolist(), strict=True
+    ):
         before = result.levels.get(key := column.spell(word), (0.0, 0.0))
         result.levels[key] = before[0] + weight, before[1] + square
     if kind == "integer":
         values = levels[levels != NULL].astype(np.float64)
         result.moments, result.square_moments = (
-            Moments.of(values, s[levels != NULL]) for s in sums
+            Moments.of(values, of[levels != NULL])[0] for of in totals
         )
     return result
+
+
+def _dot(a: Floats, b: Floats) -> float:
+    """Unlike `np.dot`, this starts no threads."""
+    return float(np.einsum("i,i", a, b))
 
 
 def _thin(values: Floats, weights: Floats) -> Floats:
     """At most `SKETCH_POINTS` of the values, taken at equal steps of weight."""
     if len(values) <= SKETCH_POINTS:
         return np.stack([values, weights])
-    totals = np.cumsum(weights)
-    step = totals[-1] / SKETCH_POINTS
-    places = np.searchsorted(totals, (np.arange(SKETCH_POINTS) + 0.5) * step)
-    return np.stack([values[places], np.full(SKETCH_POINTS, step)])
+    step = float(weights.sum()) / SKETCH_POINTS
+    taken = sums.at_equal_steps(values, weights, step, SKETCH_POINTS)
+    return np.stack([taken, np.full(len(taken), step)])

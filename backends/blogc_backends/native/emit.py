@@ -9,7 +9,7 @@ from blogc import ir
 from blogc.analysis.graph import reachable, symbol_graph, uses
 from blogc.analysis.plan import Plan
 from blogc.runtime import world
-from blogc.runtime.native import hooks
+from blogc.runtime.native import hooks, layout
 from blogc_backends.layout import Emitted, Line, fill, identifiers, indented, render, separated
 from blogc_backends.names import quoted
 from blogc_backends.native.expressions import header
@@ -17,29 +17,39 @@ from blogc_backends.native.families import NativeFamilies
 from blogc_backends.native.rows import Rows
 
 _RESERVED = {
-    *("DENSITY", "MASS", "NULL", "SCRATCH_TOP", "STATEMENT_SHIFT", "VALUE", "DATA", "Words"),
+    *(name for module in (hooks, layout, world) for name in vars(module)),
     *("distributions", "functions", "limits", "math", "memory", "sets", "sites", "tables"),
     *("arg_a", "arg_b", "arg_c", "as_real", "as_word", "cell", "family", "found", "made"),
-    *("mark", "mark_size", "row", "run_native", "shape", "table", "w"),
+    *(
+        "mark",
+        "mark_size",
+        "row",
+        "run_native",
+        "shape",
+        "table",
+        "w",
+        "inline",
+        "count",
+        "place",
+        "rows",
+    ),
 }
 
 
 def emit(plan: Plan, *, proved: bool) -> tuple[Emitted, dict[str, Any]]:
     """The code, and the other fields of its `NativeTarget`."""
     program = plan.program
-    printer = NativeFamilies(plan, {*_RESERVED, *vars(hooks), *vars(world)})
+    printer = NativeFamilies(plan, _RESERVED)
     roots = [*(e.test for e in plan.evidence), *(query.expr for query in program.queries)]
     used = reachable(symbol_graph(program), {key for root in roots for key in uses(program, root)})
     families = [family for key, family in program.families.items() if key in used]
     blocks = [printer.fixed(function) for key, function in program.functions.items() if key in used]
-    blocks += map(printer.family, families)
+    blocks += (block for family in families for block in printer.family(family))
     rows = Rows(printer)
+    blocks += rows.functions()
     dispatch = [line for family in families for line in printer.dispatch(family)]
-    for name, params, branches in (
-        ("statement", ["shape", "row"], rows.branches()),
-        ("evaluate", ["family", "arg_a", "arg_b", "arg_c"], dispatch),
-    ):
-        blocks.append([header(name, params), *indented([*branches, Line("return 0")])])
+    evaluate = header("evaluate", ["family", "arg_a", "arg_b", "arg_c"])
+    blocks.append([evaluate, *indented([*dispatch, Line("return 0")])])
 
     body = separated([*printer.helpers, *blocks])
     sites = fill("native/sites.py.j2", sites=printer.sites, quoted=quoted).splitlines()

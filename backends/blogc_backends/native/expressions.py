@@ -109,6 +109,21 @@ class NativeExpressions(Printer):
         size = ir.Aggregate(ir.INTEGER, "size", source)
         return self.code(objects.count_without_listing(self.program, size))
 
+    def rest(self, among: ir.Expr) -> tuple[Code, Code] | None:
+        """For `{x for T x : x != a & x != b}` with numbered objects: their count, and a list of
+        those left out. As in a loop, `b` is evaluated only if some object is not `a`."""
+        if (found := objects.exclusions(among)) is None or (count := self.count(found[0])) is None:
+            return None
+
+        def body() -> list[Line]:
+            lines = [f"count = {self.count(found[0])}", "found = sets.new_list(w)"]
+            for excluded in found[1]:
+                lines.append("if sets.length(w, found) < count:")
+                lines.append(f"    found = sets.exclude(w, found, {self.word(excluded)}, count)")
+            return [Line(text, among.span) for text in (*lines, "return found")]
+
+        return count, self._helper("excluded", object(), free_variables(among), body)
+
     def _helper(
         self, wish: str, key: object, variables: Sequence[ir.Var], body: Callable[[], list[Line]]
     ) -> Code:

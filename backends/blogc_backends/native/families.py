@@ -2,25 +2,44 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
+
 from blogc import ir
 from blogc.analysis.objects import may_be_negative
 from blogc.analysis.plan import Plan
-from blogc.ir.walk import leaves, map_leaves
+from blogc.ir.walk import leaves, map_leaves, walk
 from blogc.library.distributions import DISTRIBUTIONS, Distribution
 from blogc.runtime.native import tables
 from blogc.runtime.native.layout import NULL
 from blogc_backends.layout import Line, comment, indented
 from blogc_backends.native.expressions import NativeExpressions, header
+from blogc_backends.native.tabulation import constant_weights, count_masses
 from blogc_backends.printer import Code, call
 
 MAX_TABLE_PADDING = 4
+QUICK_DRAWS = ("Gaussian", "UniformInt", "UniformReal")
+
+
+@dataclass(frozen=True, slots=True)
+class Site:
+    distribution: type[Distribution]
+    widened: bool
+    """Its integers are taken as Reals."""
+    tabled: bool
+    """It draws from a table, and uses its formula only to score."""
 
 
 class NativeFamilies(NativeExpressions):
     def __init__(self, plan: Plan, reserved: set[str]) -> None:
         super().__init__(plan, reserved)
-        self.sites: dict[str, tuple[type[Distribution], bool]] = {}
-        """The sites used, by name: a distribution, and whether its integers are widened."""
+        self.sites: dict[str, Site] = {}
+        """The sites that the template must define, by name."""
+        self._randomly_indexed = {
+            node.family
+            for family in self.program.families.values()
+            for node in walk(family.body)
+            if isinstance(node, ir.Read) and any(isinstance(arg, ir.Read) for arg in node.args)
+        }
 
     def fixed(self, function: ir.Definition) -> list[Line]:
         recursive = function.key in self.plan.recursive
@@ -43,24 +62,32 @@ class NativeFamilies(NativeExpressions):
             lines += self.tree(function.body, leaf)
         return [*comment(function.span), header(self.names[function.key], params), *indented(lines)]
 
-    def family(self, family: ir.Family) -> list[Line]:
+    def family(self, family: ir.Family) -> list[list[Line]]:
+        """A function that reads a variable and, unless it is cheap, one that works it out."""
+        name = self.names[family.key]
+        cheap = self._is_cheap(family)
+        cost = "CHEAP" if cheap else "RECURSIVE" if family.key in self.plan.recursive else "PLAIN"
+        body_name = self.global_name(f"work_out_{name}")
         with self.function(family.body):
             params = [self.variable(param) for param in family.params]
-            known = call(
-                "known",
-                "w",
-                "cell",
-                self.storage.number(family.key),
-                family.key in self.plan.recursive,
-                *_three_words(params),
-            )
-            lines = [
-                Line(f"cell = {self.storage.address(family, params)}", family.span),
-                Line(f"if {known}:", family.span),
-                Line("    return w[cell + VALUE]"),
-                *(self._tabled(family) or self.tree(family.body, lambda e: self._leaf(family, e))),
-            ]
-        return [*comment(family.span), header(self.names[family.key], params), *indented(lines)]
+            number = self.storage.number(family.key)
+            known = call("known", "w", "cell", number, cost, *_three_words(params))
+            bodies = []
+            if cheap:
+                assert isinstance(family.body, ir.Draw)
+                result = call("settle_first", "w", "cell", self._draw(family, family.body))
+            else:
+                result = call(body_name, "w", "cell", *params)
+                body = self._tabled(family) or self.tree(
+                    family.body, lambda leaf: self._leaf(family, leaf)
+                )
+                bodies.append([header(body_name, ["cell", *params]), *indented(body)])
+        lines = [
+            Line(f"cell = {self.storage.address(family, params)}", family.span),
+            Line(f"return w[cell + VALUE] if {known} else {result}", family.span),
+        ]
+        reader = [*comment(family.span), Line("@inline"), header(name, params), *indented(lines)]
+        return [reader, *bodies]
 
     def dispatch(self, family: ir.Family) -> list[Line]:
         """A branch of the `evaluate` hook, which undoes `_three_words`."""
@@ -71,6 +98,17 @@ class NativeFamilies(NativeExpressions):
             Line(f"if family == {self.storage.number(family.key)}:"),
             Line(f"    return {call(self.names[family.key], 'w', *args)}"),
         ]
+
+    def _is_cheap(self, family: ir.Family) -> bool:
+        """Whether it is quick to draw, and nobody can predict if a variable is drawn already."""
+        body = family.body
+        if family.key in self.plan.observed or family.key not in self._randomly_indexed:
+            return False
+        if family.makes is not None or not isinstance(body, ir.Draw):
+            return False
+        constant = all(isinstance(arg, ir.Const) for arg in body.args)
+        quick = body.distribution in QUICK_DRAWS or bool(count_masses(body))
+        return (constant and quick) or bool(self._weights(family, body))
 
     def _tabled(self, family: ir.Family) -> list[Line]:
         """A body of constant distributions only chooses a table, which needs no branch."""
@@ -93,38 +131,24 @@ class NativeFamilies(NativeExpressions):
         lines.append(Line(f"table = {self.code(choice)}", family.span))
         if len(results) < len(list(leaves(choice))):
             lines += [Line("if table == NULL:"), Line("    return settle(w, cell, NULL)")]
-        draw = self._from_table(family, "table", len(values))
-        return [*lines, Line(f"return {draw}", family.span)]
+        draw = self._from_table(family, "table", *map(_word, tables.outline(values)))
+        return [*lines, Line(f"return settle(w, cell, {draw})", family.span)]
 
     def _weights(self, family: ir.Family, leaf: ir.Expr) -> dict[int, float]:
-        """The probabilities of a constant distribution that suits a table, by word."""
-        match leaf:
-            case ir.Draw(distribution="BooleanDistrib", args=(ir.Const(value=float(p)),)):
-                return {0: 1.0 - p, 1: p} if 0.0 <= p <= 1.0 else {}
-            case ir.Draw(args=(ir.Collection(items=values), ir.Collection(items=weights))):
-                found: dict[int, float] = {}
-                for value, weight in zip(values, weights, strict=True):
-                    if not (isinstance(value, ir.Const) and isinstance(weight, ir.Const)):
-                        return {}
-                    if not (isinstance(weight.value, float) and 0.0 <= weight.value < 1e300):
-                        return {}
-                    word = self.storage.word(value)
-                    found[word] = found.get(word, 0.0) + weight.value
-                unchecked = family.makes is not None and min(found, default=NULL) < 0
-                return found if any(found.values()) and not unchecked else {}
-        return {}
+        weights = constant_weights(self.storage, leaf)
+        return {} if family.makes is not None and min(weights, default=0) < 0 else weights
 
-    def _from_table(self, family: ir.Family, table: object, count: int) -> Code:
-        observable = family.key in self.plan.observed
-        return call(
-            "sites.from_table", "w", "cell", observable, table, count, tables.slots_for(count)
-        )
+    def _table(self, weights: dict[int, float]) -> list[str]:
+        """A distribution's address and outline."""
+        address = self.storage.table(tables.pack_distribution(weights))
+        return [*map(_word, (address, *tables.outline(weights)))]
+
+    def _from_table(self, family: ir.Family, *table: str) -> Code:
+        return call("sites.from_table", "w", "cell", family.key in self.plan.observed, *table)
 
     def _leaf(self, family: ir.Family, leaf: ir.Expr) -> list[Line]:
-        if isinstance(leaf, ir.Draw):
-            code = self._draw(family, leaf)
-        else:
-            code = call("settle", "w", "cell", self.word(leaf))
+        value = self._draw(family, leaf) if isinstance(leaf, ir.Draw) else self.word(leaf)
+        code = call("settle", "w", "cell", value)
         if family.makes is not None and may_be_negative(leaf):
             code = call("sets.checked_count", code)
         return [Line(f"return {code}", leaf.span)]
@@ -132,8 +156,7 @@ class NativeFamilies(NativeExpressions):
     def _draw(self, family: ir.Family, draw: ir.Draw) -> Code:
         site = ["w", "cell", family.key in self.plan.observed]
         if weights := self._weights(family, draw):
-            table = self.storage.table(tables.pack_distribution(weights))
-            return self._from_table(family, table, len(weights))
+            return self._from_table(family, *self._table(weights))
         match draw.distribution, draw.args:
             case "Categorical", (ir.Collection() as values, ir.Collection(items=odds)):
                 both = ir.Collection(values.type, (*values.items, *odds), span=draw.span)
@@ -141,14 +164,21 @@ class NativeFamilies(NativeExpressions):
             case "UniformChoice", (among,):
                 if (count := self.count(among)) is not None:
                     return call("sites.from_count", *site, count)
+                if (rest := self.rest(among)) is not None:
+                    return call("sites.from_rest", *site, *rest)
                 return call("sites.from_list", *site, self.code(among))
             case "DontCare", _:
                 return call("sites.dont_care", *site)
         distribution = DISTRIBUTIONS[draw.distribution]
         widened = family.type == ir.REAL != distribution.result
-        name = f"_from_{draw.distribution}{'_as_real' * widened}"
-        self.sites[name] = distribution, widened
-        return call(name, *site, *map(self.code, draw.args))
+        table = self._table(masses) if (masses := count_masses(draw)) else []
+        name = f"_from_{draw.distribution}{'_table' * bool(table)}{'_as_real' * widened}"
+        self.sites[name] = Site(distribution, widened, bool(table))
+        return call(name, *site, *map(self.code, draw.args), *table)
+
+
+def _word(value: int) -> str:
+    return "NULL" if value == NULL else str(value)
 
 
 def _three_words(params: list[str]) -> list[str]:

@@ -50,7 +50,7 @@ def compile_function(function: FunctionType, symbol: str, *, located: bool) -> s
     target = _target()
     params, result = _signature(function)
     body = compiler.run_frontend(function)
-    _bind_names(body)
+    facts = {"located": located, "named": _bind_names(body)}
     with targetconfig.ConfigStack().enter(compiler.Flags()):
         typed = type_inference_stage(target.typing_context, target, body, params, result)
         descriptor = funcdesc.PythonFunctionDescriptor.from_specialized_function(
@@ -58,8 +58,10 @@ def compile_function(function: FunctionType, symbol: str, *, located: bool) -> s
         )
         library = SimpleNamespace(create_ir_module=llvm.Module)
         with target.push_code_library(library):
-            lower = _Lower(target, library, descriptor, body, metadata={"located": located})
+            lower = _Lower(target, library, descriptor, body, metadata=facts)
             lower.lower_normal_function(descriptor)
+    for attribute in vars(function).get("attributes", ()):
+        lower.function.attributes.add(attribute)
     return str(lower.module)
 
 
@@ -113,11 +115,27 @@ class _Callee(types.Callable, types.Dummy):  # type: ignore[misc]
         return self.function
 
 
+class _Table(types.CPointer):  # type: ignore[misc]
+    """The numba type of a global tuple of floats, which becomes a constant array."""
+
+    def __init__(self, values: tuple[float, ...]) -> None:
+        self.values = values
+        super().__init__(types.float64)
+
+    @property
+    def key(self) -> object:
+        return self.values
+
+
 register_default(_Callee)(models.OpaqueModel)
+register_default(_Table)(models.PointerModel)
 
 
-def _bind_names(body: Any) -> None:
-    """Look up `module.name` now, give functions their `_Callee` type, and fix what is raised."""
+def _bind_names(body: Any) -> dict[str, Any]:
+    """Look up `module.name` now, give functions their `_Callee` type, and fix what is raised.
+
+    Returns the value of each temporary that holds a constant.
+    """
     constants: dict[str, Any] = {}
     for block in body.blocks.values():
         for place, statement in enumerate(block.body):
@@ -127,6 +145,7 @@ def _bind_names(body: Any) -> None:
                 block.body[place] = numba_ir.StaticRaise(kind, (*args,), statement.loc)
             elif isinstance(statement, numba_ir.Assign):
                 _bind_name(statement, constants)
+    return {name: value for name, value in constants.items() if name.startswith("$")}
 
 
 def _bind_name(assign: Any, constants: dict[str, Any]) -> None:
@@ -143,6 +162,8 @@ def _bind_name(assign: Any, constants: dict[str, Any]) -> None:
         return
     if inspect.isfunction(value) or value in (int, bool, min, max):
         value = SimpleNamespace(_numba_type_=_Callee(value))
+    elif isinstance(value, tuple):
+        value = SimpleNamespace(_numba_type_=_Table(value))
     elif isinstance(value, ModuleType | type) and not _numba_knows(value):
         value = None  # a name space, whose members have been looked up
     assign.value = numba_ir.Global("name", value, source.loc)
@@ -158,7 +179,36 @@ class _Lower(lowering.Lower):  # type: ignore[misc]
     def lower_assign(self, ty: Any, inst: Any) -> Any:
         if isinstance(ty, _Callee | types.StringLiteral):
             return self.context.get_constant_null(ty)
+        if isinstance(ty, _Table):
+            array = llvm.ArrayType(llvm.DoubleType(), len(ty.values))(ty.values)
+            table = cgutils.global_constant(
+                self.module, self.module.get_unique_name("table"), array
+            )
+            return self.builder.bitcast(table, llvm.DoubleType().as_pointer())
         return super().lower_assign(ty, inst)
+
+    def lower_getitem(self, resty: Any, _: Any, array: Any, index: Any, __: Any) -> Any:
+        load = self.builder.load(self._element(array, index))
+        load.set_metadata("tbaa", self._region(index))
+        return self.context.cast(self.builder, load, self.typeof(array.name).dtype, resty)
+
+    def lower_setitem(self, array: Any, index: Any, value: Any, _: Any) -> None:
+        store = self.builder.store(self._cast_var(value, types.int64), self._element(array, index))
+        store.set_metadata("tbaa", self._region(index))
+
+    def _element(self, array: Any, index: Any) -> Any:
+        place = self._cast_var(index, types.int64)
+        return self.builder.gep(self.loadvar(array.name), [place], inbounds=True)
+
+    def _region(self, index: Any) -> Any:
+        """Tells LLVM that `w[NAME]`, a word of the header, is never reached by a computed index.
+
+        It can then keep the random generator and the counters in registers.
+        """
+        named = index.name in self.metadata["named"]
+        tag = self.module.add_metadata
+        region = tag(["header" if named else "body", tag(["world"]), I64(0)])
+        return tag([region, region, I64(0)])
 
     def lower_static_raise(self, inst: Any) -> None:
         text = (inst.exc_args or [""])[0].encode() + b"\0"
@@ -223,9 +273,16 @@ def _wide_product(builder: Any, a: Any, b: Any) -> Any:
     return builder.trunc(builder.xor(builder.lshr(product, I128(64)), product), I64)
 
 
+def _select(builder: Any, *args: Any) -> Any:
+    choice = builder.select(*args)
+    choice.set_metadata("unpredictable", builder.module.add_metadata([]))
+    return choice
+
+
 _PRIMITIVES: dict[Any, Callable[..., Any]] = {
     primitives.as_real: lambda builder, word: builder.bitcast(word, llvm.DoubleType()),
     primitives.as_word: lambda builder, real: builder.bitcast(real, I64),
+    primitives.select: _select,
     primitives.stack_address: lambda b: b.ptrtoint(cgutils.alloca_once(b, I64), I64),
     variates.wrapping_add: lambda builder, a, b: builder.add(a, b),
     variates.wide_product: _wide_product,

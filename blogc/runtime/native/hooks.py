@@ -19,10 +19,11 @@ def hashed_cell(w: Words, parent: int, key: int) -> int:
     raise NotImplementedError
 
 
-def known(w: Words, cell: int, family: int, recursive: bool, a: int, b: int, c: int) -> bool:
+def known(w: Words, cell: int, family: int, cost: int, a: int, b: int, c: int) -> bool:
     """Whether a variable has its value. If not, the caller evaluates it and calls `settle`.
 
-    `a`, `b` and `c` are the arguments, as `evaluate` takes them.
+    `a`, `b` and `c` are the arguments, as `evaluate` takes them. A `CHEAP` variable may be called
+    unknown although it is not, so its caller ends with `settle_first`.
     """
     raise NotImplementedError
 
@@ -50,13 +51,33 @@ def settle(w: Words, cell: int, value: int) -> int:
     raise NotImplementedError
 
 
+def settle_first(w: Words, cell: int, value: int) -> int:
+    """`settle`, unless the variable has its value already."""
+    raise NotImplementedError
+
+
 def clamp(w: Words, cell: int, row: int, value: int, continuous: bool) -> int:
     """Attach an observation to the variable that its arguments select."""
     raise NotImplementedError
 
 
-def statement(w: Words, shape: int, row: int) -> int:
-    """From the model: evaluate the locator, observation or query of a row."""
+def clamp_row(w: Words, shape: int, row: int) -> int:
+    """From the model: run a locator with constant arguments."""
+    raise NotImplementedError
+
+
+def evaluate_row(w: Words, shape: int, row: int) -> int:
+    """From the model: evaluate any other locator, an observation's test, or a query."""
+    raise NotImplementedError
+
+
+def weigh_rows(w: Words) -> int:
+    """From the model: run those locators, then `rows.require` each test."""
+    raise NotImplementedError
+
+
+def answer_rows(w: Words, place: int) -> int:
+    """From the model: `rows.answer` each query."""
     raise NotImplementedError
 
 

@@ -20,7 +20,7 @@ FIELD_BITS = 28
 FIELD_MASK = (1 << FIELD_BITS) - 1
 STATEMENT_SHIFT = 2 * FIELD_BITS
 
-# The header. Word 0 is the state of the random generator.
+# The header, which code reaches only as `w[NAME]`. Word 0 is the state of the random generator.
 NOW = 1  # the stamp of the cells that are up to date
 LOG_WEIGHT = 2
 DENSITIES = 3  # how many observations were weighted by a density, not a mass
@@ -49,9 +49,10 @@ MAY_CYCLE = 25  # the model is not proved free of cycles
 TRACKED_HEADER = 32
 DATA = 64
 
-CELLS = 1 << 24
-SAMPLES = 3 << 24
-SCRATCH = 4 << 24
+# Odd offsets keep the busy starts of the regions from competing for the same cache lines.
+CELLS = (1 << 24) + 1672
+SAMPLES = (3 << 24) + 5000
+SCRATCH = (4 << 24) + 9088
 LATENTS = 7 << 24
 EDGES = 15 << 23
 HEAP = 10 << 24
@@ -73,6 +74,9 @@ FOREVER = 1 << 62
 ROW_SHAPE = 0
 ROW_CELL = 1
 ROW_CONSTANTS = 2
+
+# What it costs to evaluate a family. A cheap one is a quick draw with no parents.
+CHEAP, PLAIN, RECURSIVE = range(3)
 
 # How a variable got its value.
 COMPUTED, MASS, DENSITY = 1, 2, 3

@@ -29,24 +29,25 @@ from blogc.runtime.native.layout import LINE_SHIFT, MODEL, symbol_of
 from blogc.runtime.world import Fault
 
 _DECLARED = re.compile(r'^declare .*? @"([\w.]+:[\w.]+)"', re.MULTILINE)
-_ENTRY = ctypes.CFUNCTYPE(ctypes.c_int32, *[ctypes.c_void_p] * 3, ctypes.c_int64)
 _LOCK = threading.Lock()
 
 
 class Kernel:
-    """Loaded machine code. Each entry takes the address of a world and one integer."""
+    """Loaded machine code. Its entries take addresses and integers, and return an integer."""
 
     def __init__(self, code: bytes, entries: Sequence[Callable[..., Any]]) -> None:
         self._jit = llvm.create_mcjit_compiler(llvm.parse_assembly(""), _machine())
         self._jit.add_object_file(llvm.ObjectFileRef.from_data(code))
         self._jit.finalize_object()
-        self._entries = {f: _ENTRY(self._jit.get_function_address(symbol_of(f))) for f in entries}
+        self._entries = {}
+        for entry in entries:
+            params = [ctypes.c_void_p] * 2 + [ctypes.c_int64] * entry.__code__.co_argcount
+            address = self._jit.get_function_address(symbol_of(entry))
+            self._entries[entry] = ctypes.CFUNCTYPE(ctypes.c_int32, *params)(address)
 
-    def call(self, entry: Callable[..., Any], address: int, argument: int) -> int:
+    def call(self, entry: Callable[..., Any], *args: int) -> int:
         result, message = ctypes.c_int64(), ctypes.c_char_p()
-        status = self._entries[entry](
-            ctypes.byref(result), ctypes.byref(message), address, argument
-        )
+        status = self._entries[entry](ctypes.byref(result), ctypes.byref(message), *args)
         if status:
             raise Fault((message.value or b"").decode(), status >> LINE_SHIFT)
         return result.value
@@ -116,6 +117,9 @@ def _optimise(modules: list[str], entries: list[str]) -> bytes:
         if not function.is_declaration and function.name not in entries:
             function.linkage = "internal"
     tuning = llvm.create_pipeline_tuning_options(speed_level=2)
+    import os
+
+    tuning.inlining_threshold = int(os.environ.get("TH", 225))
     tuning.loop_unrolling = tuning.loop_vectorization = tuning.slp_vectorization = False
     builder = llvm.create_pass_builder(machine, tuning)
     builder.getModulePassManager().run(whole, builder)

@@ -6,6 +6,7 @@ also gives each set or tuple one word that stands for it.
 
 from __future__ import annotations
 
+from blogc.library.hints import rare
 from blogc.library.variates import Words, wide_product
 from blogc.runtime.limits import TOO_DEEP
 from blogc.runtime.native.layout import (
@@ -47,6 +48,7 @@ def find(w: Words, parent: int, key: int, words: int) -> int:
     return insert(w, parent, key, words)
 
 
+@rare
 def insert(w: Words, parent: int, key: int, words: int) -> int:
     w[ENTRIES] += 1
     if w[ENTRIES] > w[BUCKET_MASK]:

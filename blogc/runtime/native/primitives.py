@@ -16,6 +16,11 @@ def as_word(real: float) -> int:
     raise NotImplementedError
 
 
+def select(test: bool, then: int, otherwise: int) -> int:
+    """A conditional without a branch."""
+    raise NotImplementedError
+
+
 def stack_address() -> int:
     """The address of the caller's stack frame."""
     raise NotImplementedError

@@ -1,13 +1,14 @@
 """What both native worlds do with rows: clamp evidence, lay blame, and record answers.
 
 Evidence and queries are rows of data, in four runs: locators with constant arguments, which are
-run once; other locators; the tests of all observations; and queries.
+run once; other locators; the tests of all observations; and queries. A last row has no shape.
 """
 
 from __future__ import annotations
 
 import math
 
+from blogc.library.hints import inline
 from blogc.library.variates import RANDOM_STATE, Words
 from blogc.runtime.limits import INFINITE_DENSITY, OBSERVED_TOO_LATE
 from blogc.runtime.native import hooks
@@ -54,7 +55,7 @@ def clamp_constant_evidence(w: Words, _: int) -> int:
     begin_world(w)
     row = w[FIRST_ROW]
     while row < w[FIRST_LOCATOR]:
-        hooks.statement(w, w[row + ROW_SHAPE], row)
+        hooks.clamp_row(w, w[row + ROW_SHAPE], row)
         row += w[STRIDE]
     return 0
 
@@ -81,6 +82,18 @@ def clamp(w: Words, cell: int, row: int, value: int, continuous: bool) -> int:
     return cell
 
 
+def has_shape(w: Words, row: int, shape: int) -> bool:
+    w[ROW] = row
+    return w[row + ROW_SHAPE] == shape
+
+
+def require(w: Words, row: int, holds: int) -> None:
+    if holds == 0:
+        w[BLAMED] = row
+        raise Impossible
+
+
+@inline
 def refuse(w: Words, cell: int, log_probability: float) -> None:
     """Stop at a value whose log probability is not finite."""
     if log_probability != -math.inf:
@@ -102,3 +115,8 @@ def open_record(w: Words, log_weight: float) -> int:
     w[at] = as_word(log_weight)
     w[at + w[CAPACITY]] = w[DENSITIES]
     return at + 2 * w[CAPACITY]
+
+
+def answer(w: Words, place: int, value: int) -> int:
+    w[place] = value
+    return place + w[CAPACITY]

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 
 from blogc.library.functions import add
+from blogc.library.hints import inline, rare
 from blogc.library.variates import Words, below
 from blogc.runtime.limits import (
     MAX_ELEMENTS,
@@ -60,6 +61,7 @@ def new_list(w: Words) -> int:
     return reserve(w, 32, w[SCRATCH_TOP])
 
 
+@inline
 def append(w: Words, items: int, element: int) -> int:
     """The list with one more element. It may have moved."""
     used = w[items + LENGTH]
@@ -70,6 +72,7 @@ def append(w: Words, items: int, element: int) -> int:
     return items
 
 
+@rare
 def moved(w: Words, items: int) -> int:
     used = listed(w, w[items + LENGTH])
     larger = reserve(w, 2 * used, w[items + MARK])
@@ -104,9 +107,16 @@ def checked_count(count: int) -> int:
     return count
 
 
+@inline
 def include(w: Words, items: int, element: int) -> int:
     """`append`, unless the element is there."""
     return items if occurrences(w, items, element) > 0 else append(w, items, element)
+
+
+@inline
+def exclude(w: Words, items: int, element: int, count: int) -> int:
+    """`include`, if the element is one of `count` numbered objects."""
+    return include(w, items, element) if element < count else items
 
 
 def end(w: Words, items: int) -> int:
@@ -137,10 +147,6 @@ def occurrences(w: Words, items: int, element: int) -> int:
 
 def choose(w: Words, items: int) -> int:
     return w[items + below(w, w[items + LENGTH])]
-
-
-def log_share(w: Words, items: int, element: int) -> float:
-    return math.log(occurrences(w, items, element) / w[items + LENGTH])
 
 
 def size(w: Words, items: int) -> int:

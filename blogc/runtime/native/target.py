@@ -45,7 +45,7 @@ class NativeTarget:
         return [(text, kinds.get(form, "label")) for text, form in self.answers]
 
     def load(self, engines: Sequence[Engine], *, chain: bool) -> Callable[[], Sampler]:
-        entries: list[Engine] = [rows.attach, rows.clamp_constant_evidence, *engines]
+        entries: list[Callable[..., int]] = [rows.attach, rows.clamp_constant_evidence, *engines]
         kernel = linker.link(self.source, tracked if chain else forward, entries)
         return partial(NativeSampler, self, kernel, self._image(), chain)
 
@@ -58,9 +58,10 @@ class NativeTarget:
             image[start] = len(image)
             for _, shape, *constants in run:
                 image += [shape, 0, *constants, *[0] * (stride - at.ROW_CONSTANTS - len(constants))]
-        if len(image) > at.CELLS:
+        if len(image) >= at.CELLS:
             raise InferenceError("too much evidence: the limit is about 1,000,000 observations")
         image[at.END_OF_ROWS], image[at.STRIDE] = len(image), stride
+        image.append(-1)
         image[at.INCREMENTAL], image[at.MAY_CYCLE] = self.incremental, self.may_cycle
         image[at.NOW] = image[graph.STEP] = image[graph.PROPOSAL] = 1
         image[graph.QUEUE_HEAD], image[graph.EDGES_TOP] = graph.END, at.EDGES

@@ -85,7 +85,7 @@ def replay(w: Words) -> None:
         w[at.ROW] = row
         if w[row + at.ROW_CELL] == 0:
             w[row + at.ROW_CELL] = hashed_cell(w, ROOT, row)
-        evaluate_row(w, row)
+        run_row(w, row)
         row += w[at.STRIDE]
 
 
@@ -102,7 +102,7 @@ def ripple(w: Words) -> None:
         w[cell + STAMP] = 0
         args = cell + g.ARGUMENTS
         if w[cell + g.FAMILY] == ROOT:
-            evaluate_row(w, w[args])
+            run_row(w, w[args])
             if w[args] < w[at.FIRST_TEST] and w[cell + VALUE] != before:
                 raise Impossible  # the evidence is now about another variable
         else:
@@ -113,10 +113,10 @@ def ripple(w: Words) -> None:
             raise Impossible  # replaying is quicker
 
 
-def evaluate_row(w: Words, row: int) -> None:
+def run_row(w: Words, row: int) -> None:
     cell = w[row + at.ROW_CELL]
     begin_evaluation(w, cell, ROOT, row, 0, 0)
-    result = hooks.statement(w, w[row + at.ROW_SHAPE], row)
+    result = hooks.evaluate_row(w, w[row + at.ROW_SHAPE], row)
     if result == 0 and w[at.FIRST_TEST] <= row < w[at.FIRST_QUERY]:
         w[cell + at.OBSERVED_ROW] = row
         score(w, cell, MASS, -math.inf)
@@ -196,8 +196,7 @@ def record(w: Words, log_weight: float) -> bool:
     place = rows.open_record(w, log_weight)
     row = w[at.FIRST_QUERY]
     while row < w[at.END_OF_ROWS]:
-        w[place] = w[w[row + at.ROW_CELL] + VALUE]
-        place += w[at.CAPACITY]
+        place = rows.answer(w, place, w[w[row + at.ROW_CELL] + VALUE])
         row += w[at.STRIDE]
     return True
 
@@ -244,10 +243,10 @@ def hashed_cell(w: Words, parent: int, key: int) -> int:
     return memory.find(w, parent, key, g.CELL_WORDS)
 
 
-def known(w: Words, cell: int, family: int, recursive: bool, a: int, b: int, c: int) -> bool:
+def known(w: Words, cell: int, family: int, cost: int, a: int, b: int, c: int) -> bool:
     new_edge = w[g.READER] != 0 and g.note_read(w, w[g.READER], cell)
     if w[cell + STAMP] >= w[NOW]:
-        if recursive and new_edge and w[MODE] == RIPPLE and w[at.MAY_CYCLE]:
+        if cost == at.RECURSIVE and new_edge and w[MODE] == RIPPLE and w[at.MAY_CYCLE]:
             raise Impossible  # only a replay can tell whether this edge closes a cycle
         return True
     if w[cell + STAMP] < 0:
@@ -290,6 +289,9 @@ def settle(w: Words, cell: int, value: int) -> int:
     w[cell + g.UNUSED] = w[w[cell + g.CURSOR]]
     w[g.READER] = w[cell + g.CALLER]
     return value
+
+
+settle_first = settle
 
 
 def clamp(w: Words, cell: int, row: int, value: int, continuous: bool) -> int:
