@@ -141,8 +141,8 @@ def summarise(samples: Samples, kinds: Sequence[Kind]) -> Summary:
     weights = samples.log_weights
     if len(weights) == 0:
         return Summary([Tally() for _ in kinds], samples.done)
-    fewest = int(samples.densities.min())
-    if samples.densities.max() > fewest:
+    most = int(samples.densities.max())
+    if (fewest := most and int(samples.densities.min())) < most:
         weights[samples.densities > fewest] = -math.inf
     log_scale = float(weights.max())
     weights -= log_scale

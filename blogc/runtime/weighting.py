@@ -59,7 +59,7 @@ class WeightedRun:
         task = 0
         while left or running:
             # The first task runs alone, as its work sets the size of the rest.
-            while left and len(running) < (2 * setting.threads - 1 if self.count else 1):
+            while left and len(running) < (2 * setting.threads if self.count else 1):
                 count = int(min(size, left))
                 running.append(setting.pool.submit(self._run, count, setting.seed_for(task)))
                 task, left, size = task + 1, left - count, min(2 * size, largest)

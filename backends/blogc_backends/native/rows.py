@@ -5,16 +5,18 @@ Statements that differ only in their constants share a shape, which is one funct
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
+from itertools import groupby
 
 from blogc import ir
 from blogc.analysis.plan import is_continuous
 from blogc.diagnostics import Span
 from blogc.ir.walk import free_variables, leaves, map_children
 from blogc.runtime.native.layout import ROW_CONSTANTS
-from blogc_backends.layout import Line, indented
+from blogc_backends.layout import INDENT, Line, indented
 from blogc_backends.native.expressions import header
 from blogc_backends.native.families import NativeFamilies
 
@@ -105,13 +107,23 @@ class Rows:
         self, runs: Sequence[_Run], ends: tuple[str, str], step: Callable[[_Shape], str]
     ) -> list[Line]:
         """Goes through rows in order, and is quickest where those of one shape are together."""
+        stride = ROW_CONSTANTS + max((s.constants for s in self._shapes.values()), default=0)
+        order = [row[1] for run in runs for row in self.runs[run]]
+        shapes = self._of(runs)
+        grouped = sum(1 for _ in groupby(order)) == len(shapes)
+        counts = Counter(order)
         lines = []
-        for shape in self._of(runs):
+        for shape in shapes:
+            steps = [step(shape), f"row += {stride}"]
             repeats = shape.constants > (shape.run != _Run.QUERY)  # more than an observed value
-            lines.append(f"{'while' if repeats else 'if'} rows.has_shape(w, row, {shape.number}):")
-            lines += [f"    {step(shape)}", "    row += w[STRIDE]"]
-        start = [Line(f"row = w[{ends[0]}]"), Line(f"while row < w[{ends[1]}]:")]
-        return [*start, *indented(map(Line, lines))] if lines else []
+            if grouped and not repeats and counts[shape.number] == 1:
+                lines += ["w[ROW] = row"] * (shape.run != _Run.QUERY) + steps
+            else:
+                lines.append(f"while rows.has_shape(w, row, {shape.number}):")
+                lines += (INDENT + text for text in steps)
+        if not grouped:
+            lines = [f"while row < w[{ends[1]}]:", *(INDENT + text for text in lines)]
+        return [Line(f"row = w[{ends[0]}]"), *map(Line, lines)] if lines else []
 
     def _function(self, shape: _Shape) -> list[Line]:
         printer = self._printer

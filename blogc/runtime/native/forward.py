@@ -59,7 +59,6 @@ def hashed_cell(w: Words, parent: int, key: int) -> int:
 def known(w: Words, cell: int, family: int, cost: int, a: int, b: int, c: int) -> bool:
     if cost != CHEAP and w[cell + STAMP] == w[NOW]:
         return True
-    w[WORK] += 1
     if cost == RECURSIVE:
         if w[cell + STAMP] == -w[NOW]:
             raise RecursionError(CYCLE)
@@ -90,6 +89,7 @@ def score(w: Words, cell: int, kind: int, log_probability: float) -> None:
 
 
 def settle(w: Words, cell: int, value: int) -> int:
+    w[WORK] += 1
     w[cell + STAMP] = w[NOW]
     w[cell + VALUE] = value
     return value

@@ -44,7 +44,7 @@ END_OF_ROWS = 20
 INCREMENTAL = 21  # whether a chain may update its world in part
 CAPACITY = 22  # of each column of recorded samples
 FIRST_ROW = 23
-WORK_LIMIT = 24
+VISITED = 24  # set elements, in this world
 MAY_CYCLE = 25  # the model is not proved free of cycles
 TRACKED_HEADER = 32
 DATA = 64
@@ -60,7 +60,7 @@ SIZE = 1 << FIELD_BITS
 CROWDED = HEAP + (1 << 21)  # past this, forward sampling pauses for the heap to be cleared
 
 MAX_DENSE_CELLS = 1 << 20
-MAX_WORK = 2_000_000_000  # in one world
+MAX_VISITED = 2_000_000_000  # in one world
 
 # A cell holds one variable. `tracked` adds more fields.
 STAMP = 0

@@ -117,9 +117,6 @@ def _optimise(modules: list[str], entries: list[str]) -> bytes:
         if not function.is_declaration and function.name not in entries:
             function.linkage = "internal"
     tuning = llvm.create_pipeline_tuning_options(speed_level=2)
-    import os
-
-    tuning.inlining_threshold = int(os.environ.get("TH", 225))
     tuning.loop_unrolling = tuning.loop_vectorization = tuning.slp_vectorization = False
     builder = llvm.create_pass_builder(machine, tuning)
     builder.getModulePassManager().run(whole, builder)

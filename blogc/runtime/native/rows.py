@@ -21,7 +21,6 @@ from blogc.runtime.native.layout import (
     FIRST_ROW,
     FOREVER,
     FURTHEST,
-    MAX_WORK,
     NOW,
     NULL,
     OBSERVED_ROW,
@@ -36,8 +35,7 @@ from blogc.runtime.native.layout import (
     STACK_FLOOR,
     STAMP,
     STRIDE,
-    WORK,
-    WORK_LIMIT,
+    VISITED,
 )
 from blogc.runtime.native.primitives import as_word, stack_address
 from blogc.runtime.threads import STACK_BYTES
@@ -62,8 +60,7 @@ def clamp_constant_evidence(w: Words, _: int) -> int:
 
 def begin_world(w: Words) -> None:
     w[SCRATCH_TOP] = SCRATCH
-    w[WORK] += 1
-    w[WORK_LIMIT] = w[WORK] + MAX_WORK
+    w[VISITED] = 0
 
 
 def is_clamped(w: Words, cell: int) -> bool:

@@ -19,11 +19,12 @@ from blogc.runtime.native.layout import (
     FIELD_BITS,
     FIELD_MASK,
     LATENTS,
+    MAX_VISITED,
     NULL,
     SCRATCH_TOP,
     STATEMENT_SHIFT,
+    VISITED,
     WORK,
-    WORK_LIMIT,
 )
 from blogc.runtime.native.primitives import as_real, as_word
 
@@ -36,7 +37,8 @@ def listed(w: Words, count: int) -> int:
     if count > MAX_ELEMENTS:
         raise MemoryError(TOO_MANY_ELEMENTS)
     w[WORK] += count
-    if w[WORK] > w[WORK_LIMIT]:
+    w[VISITED] += count
+    if w[VISITED] > MAX_VISITED:
         raise MemoryError("one world takes too long: the limit is 2,000,000,000 elements visited")
     return count
 

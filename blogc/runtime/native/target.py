@@ -6,7 +6,7 @@ import mmap
 import struct
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -43,6 +43,11 @@ class NativeTarget:
     def queries(self) -> list[tuple[str, Kind]]:
         kinds: dict[Form, Kind] = {"Real": "real", "Integer": "integer"}
         return [(text, kinds.get(form, "label")) for text, form in self.answers]
+
+    @cached_property
+    def observations(self) -> list[int]:
+        """The observation that each row stems from."""
+        return [row[0] for run in self.rows for row in run] or [0]
 
     def load(self, engines: Sequence[Engine], *, chain: bool) -> Callable[[], Sampler]:
         entries: list[Callable[..., int]] = [rows.attach, rows.clamp_constant_evidence, *engines]
@@ -83,13 +88,13 @@ class NativeSampler:
 
     @property
     def work(self) -> int:
-        return int(self._w[at.WORK])
+        return int(self._w[at.WORK] + (0 if self._chain else self._w[at.NOW]))
 
     @property
     def blame(self) -> tuple[int, int]:
         w = self._w
         place = max(0, w[at.CULPRIT] - w[at.FIRST_ROW]) // w[at.STRIDE]
-        return int(w[at.FURTHEST]), [row[0] for run in self._model.rows for row in run][place]
+        return int(w[at.FURTHEST]), self._model.observations[place]
 
     def run(self, engine: Engine, count: int, seed: int) -> Iterator[Samples]:
         w = self._w

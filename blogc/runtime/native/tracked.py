@@ -73,6 +73,7 @@ def begin_step(w: Words, mode: int) -> None:
     rows.begin_world(w)
     w[MODE] = mode
     w[STEP] += 1
+    w[at.WORK] += 1
     w[g.OLD_NOW] = w[NOW]
     w[g.LAST_TOUCHED] = w[g.READER] = 0
     if mode != RIPPLE:
