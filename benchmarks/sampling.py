@@ -49,10 +49,12 @@ def main(models: Sequence[Path], swift: Path, samples: int, rounds: int) -> None
         raise click.UsageError(f"no Swift program at {', '.join(missing)}")
     print("| Model | Swift | blogc | Ratio | Two threads against one | Answers |")
     print("|---|--:|--:|--:|--:|---|")
-    ratios, faults = [], []
+    ratios: list[float] = []
+    faults: list[str] = []
     for path in models:
         model = blogc.load(path)
-        seconds, found = [], []
+        seconds = []
+        found: list[str] = []
         for seed in range(rounds):
             answers, peer_seconds = run_swift(swift / path.stem)
             runs = [model.infer(method="lw", samples=samples, seed=seed, threads=t) for t in (1, 2)]

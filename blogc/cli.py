@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import atexit
+import gc
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -43,6 +45,8 @@ def _load(files: Sequence[str], evidence: Sequence[str], queries: Sequence[str])
 @click.version_option(package_name="blogc")
 def main() -> None:
     """Compile and run first-order probabilistic models."""
+    gc.set_threshold(100_000)  # collecting takes a tenth of a short run, as does the last sweep
+    atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
 

@@ -85,7 +85,7 @@ class Rows:
             ("FIRST_QUERY", "END_OF_ROWS"),
             lambda s: f"place = rows.answer(w, place, {s.call})",
         )
-        hooks = (
+        hooks: tuple[tuple[str, list[str], list[Line]], ...] = (
             ("clamp_row", ["shape", "row"], self._dispatch([_Run.CLAMP])),
             ("evaluate_row", ["shape", "row"], self._dispatch([*_Run][1:])),
             ("weigh_rows", [], weigh),
@@ -93,7 +93,10 @@ class Rows:
         )
         return [
             *map(self._function, self._shapes.values()),
-            *([header(*head), *indented([*body, Line("return 0")])] for *head, body in hooks),
+            *(
+                [header(name, params), *indented([*body, Line("return 0")])]
+                for name, params, body in hooks
+            ),
         ]
 
     def _of(self, runs: Sequence[_Run]) -> list[_Shape]:

@@ -20,7 +20,7 @@ from numba.core import callconv, cgutils, compiler, cpu, funcdesc, lowering, tar
 from numba.core import ir as numba_ir
 from numba.core.datamodel import models, register_default
 from numba.core.typed_passes import type_inference_stage
-from numba.core.typing import context, mathdecl, signature
+from numba.core.typing import context, mathdecl, signature, templates
 from numba.cpython import builtins, iterators, mathimpl, numbers, rangeobj  # noqa: F401
 
 from blogc.library import variates
@@ -68,6 +68,17 @@ def compile_function(function: FunctionType, symbol: str, *, located: bool) -> s
 class _TypingContext(context.BaseContext):  # type: ignore[misc]
     def load_additional_registries(self) -> None:
         self.install_registry(mathdecl.registry)
+
+    def install_registry(self, registry: Any) -> None:
+        super().install_registry(_without_attributes(registry))
+
+
+@cache
+def _without_attributes(registry: Any) -> Any:
+    """Nothing here has attributes, and typing them would load the rest of numba, and SciPy."""
+    lean = templates.Registry()
+    lean.functions, lean.globals = list(registry.functions), list(registry.globals)
+    return lean
 
 
 class _TargetContext(cpu.CPUContext):  # type: ignore[misc]
