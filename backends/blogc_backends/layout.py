@@ -9,10 +9,11 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
-from blogc.diagnostics import NOWHERE, Span, printable
+from blogc.diagnostics import NOWHERE, Diagnostic, ModelError, Span, printable
 
 WIDTH = 100
 INDENT = "    "
+TOO_NESTED = "this nests too deeply for Python: the limits are 90 branches and 20 variables"
 _STRING = r""""(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'"""
 _BREAKS = (" for ", ", ", " if | else ", " or ", " and ", " == | != | [<>]=? ", " [-+] ", " [*/] ")
 _TOKEN = re.compile(rf"{_STRING}|[][(){{}}]|{'|'.join(_BREAKS)}")
@@ -59,6 +60,13 @@ def render(template: str, body: list[Line], **context: Any) -> Emitted:
     source = fill(template, body=text, **context)
     first = source.count("\n", 0, source.index(text)) + 1
     places = {first + i: line.span for i, line in enumerate(fitted) if line.span is not NOWHERE}
+    try:
+        compile(source, template, "exec")
+    except SyntaxError as error:
+        if not error.msg.startswith("too many"):
+            raise
+        span = next((places[n] for n in places if n >= (error.lineno or 0)), NOWHERE)
+        raise ModelError(Diagnostic(TOO_NESTED, span)) from None
     return Emitted(source, places)
 
 

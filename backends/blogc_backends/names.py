@@ -31,9 +31,6 @@ class Names:
             self._given[key] = self.fresh(wish)
         return self._given[key]
 
-    def alias(self, key: Hashable, code: str) -> None:
-        self._given[key] = code
-
     def fresh(self, wish: str) -> str:
         stem = re.sub(r"[^A-Za-z0-9_]+", "_", wish).lstrip("_0123456789")[:60] or "x"
         name = stem if stem not in self else f"{stem}_"

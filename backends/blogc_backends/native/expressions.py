@@ -22,6 +22,7 @@ from blogc_backends.native.storage import Storage
 from blogc_backends.printer import Binds, Code, Printer, call, infix, number
 
 MAX_ORIGIN_STATEMENTS = 63
+IN_ROW = "w[row + "  # how the name of a variable starts if it stands for a constant in a row
 
 
 def header(name: str, params: Sequence[str]) -> Line:
@@ -33,6 +34,9 @@ class NativeExpressions(Printer):
         super().__init__(plan, reserved)
         self.storage = Storage(self.program)
         self._helper_names: dict[object, str] = {}
+
+    def variable(self, var: ir.Var) -> str:
+        return var.name if var.name.startswith(IN_ROW) else super().variable(var)
 
     def word(self, expr: ir.Expr) -> Code:
         if isinstance(expr, ir.Const) and (expr.value is None or expr.type == ir.REAL):
@@ -132,10 +136,12 @@ class NativeExpressions(Printer):
             private = "_" * wish.startswith("_")  # its faults are placed at its caller
             self._helper_names[key] = name = private + self.global_name(wish)
             with self.function():
-                self.helpers.append(
-                    [header(name, [*map(self.variable, variables)]), *indented(body())]
-                )
-        return call(self._helper_names[key], "w", *map(self.variable, variables))
+                self.helpers.append([header(name, self._passed(variables)), *indented(body())])
+        return call(self._helper_names[key], "w", *self._passed(variables))
+
+    def _passed(self, variables: Sequence[ir.Var]) -> list[str]:
+        names = ("row" if var.name.startswith(IN_ROW) else self.variable(var) for var in variables)
+        return list(dict.fromkeys(names))
 
     def _builtin(self, expr: ir.Builtin) -> Code:
         compute = FUNCTIONS[expr.function].compute

@@ -112,10 +112,11 @@ class NativeFamilies(NativeExpressions):
 
     def _tabled(self, family: ir.Family) -> list[Line]:
         """A body of constant distributions only chooses a table, which needs no branch."""
-        results = [leaf for leaf in leaves(family.body) if leaf != ir.Const(leaf.type, None)]
+        defaults = {leaf for leaf in leaves(family.body) if isinstance(leaf, ir.Const)}
+        results = [leaf for leaf in leaves(family.body) if leaf not in defaults]
         weights = [self._weights(family, leaf) for leaf in results]
         values = {value for each in weights for value in each}
-        if len(weights) < 2 or not all(weights):
+        if len(weights) < 2 or not all(weights) or len(defaults) > 1:
             return []
         if len(values) > MAX_TABLE_PADDING * max(map(len, weights)):
             return []
@@ -129,8 +130,8 @@ class NativeFamilies(NativeExpressions):
         choice = map_leaves(family.body, table)
         lines = self.name_repeats(choice, choice)
         lines.append(Line(f"table = {self.code(choice)}", family.span))
-        if len(results) < len(list(leaves(choice))):
-            lines += [Line("if table == NULL:"), Line("    return settle(w, cell, NULL)")]
+        for default in defaults:
+            lines += [Line("if table == NULL:"), *indented(self._leaf(family, default))]
         draw = self._from_table(family, "table", *map(_word, tables.outline(values)))
         return [*lines, Line(f"return settle(w, cell, {draw})", family.span)]
 

@@ -14,10 +14,10 @@ from itertools import groupby
 from blogc import ir
 from blogc.analysis.plan import is_continuous
 from blogc.diagnostics import Span
-from blogc.ir.walk import free_variables, leaves, map_children
+from blogc.ir.walk import leaves, map_children
 from blogc.runtime.native.layout import ROW_CONSTANTS
 from blogc_backends.layout import INDENT, Line, indented
-from blogc_backends.native.expressions import header
+from blogc_backends.native.expressions import IN_ROW, header
 from blogc_backends.native.families import NativeFamilies
 
 
@@ -62,7 +62,7 @@ class Rows:
         def abstract(expr: ir.Expr) -> ir.Expr:
             if isinstance(expr, ir.Const) and expr.value is not None:
                 constants.append(expr)
-                return ir.Var(expr.type, f"w[row + {ROW_CONSTANTS + len(constants) - 1}]")
+                return ir.Var(expr.type, f"{IN_ROW}{ROW_CONSTANTS + len(constants) - 1}]")
             return expr if isinstance(expr, ir.Case) else map_children(expr, abstract)
 
         pattern = tuple(map(abstract, parts))
@@ -131,8 +131,6 @@ class Rows:
     def _function(self, shape: _Shape) -> list[Line]:
         printer = self._printer
         with printer.function():
-            for var in (var for part in shape.parts for var in free_variables(part)):
-                printer.scope.names.alias(var, var.name)
             *args, value = map(printer.word, shape.parts)
             lines = [f"return {value}"]
             if shape.family:

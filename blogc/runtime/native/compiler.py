@@ -26,7 +26,7 @@ from numba.cpython import builtins, iterators, mathimpl, numbers, rangeobj  # no
 from blogc.library import variates
 from blogc.runtime.native import primitives
 from blogc.runtime.native.layout import FAULT, IMPOSSIBLE, LINE_SHIFT, symbol_of
-from blogc.runtime.world import Impossible
+from blogc.runtime.world import Fault, Impossible
 
 I32, I64, I128 = llvm.IntType(32), llvm.IntType(64), llvm.IntType(128)
 WORDS = types.CPointer(types.int64)
@@ -234,6 +234,8 @@ class _Lower(lowering.Lower):  # type: ignore[misc]
         callee = self.typeof(expr.func.name)
         if not isinstance(callee, _Callee):
             return super().lower_call(resty, expr)
+        if expr.vararg:  # how Python passes more than 30 arguments
+            raise Fault("too many arguments for native code: the limit is 28", self.loc.line)
         called = self.fndesc.calltypes[expr]
         args = [self._cast_var(*pair) for pair in zip(expr.args, called.args, strict=True)]
         result = self._call(callee.function, called, args)

@@ -29,6 +29,7 @@ from blogc.runtime.native.layout import LINE_SHIFT, MODEL, symbol_of
 from blogc.runtime.world import Fault
 
 _DECLARED = re.compile(r'^declare .*? @"([\w.]+:[\w.]+)"', re.MULTILINE)
+LARGE_MODEL_CALLS = 600
 _LOCK = threading.Lock()
 
 
@@ -66,7 +67,7 @@ def link(source: str, kind: ModuleType, entries: Sequence[Callable[..., Any]]) -
         return Kernel(code, entries)
 
 
-def _gather(entries: list[str], model: Mapping[str, Any], kind: ModuleType) -> list[str]:
+def _gather(entries: list[str], model: Mapping[str, Any], kind: ModuleType) -> dict[str, str]:
     """The LLVM assembly of every function that the entries can reach."""
     from blogc.runtime.native.compiler import compile_function
 
@@ -89,7 +90,7 @@ def _gather(entries: list[str], model: Mapping[str, Any], kind: ModuleType) -> l
         pending += _DECLARED.findall(modules[symbol])
     if len(runtime) > cached:
         cache.store(name, marshal.dumps(runtime))
-    return list(modules.values())
+    return modules
 
 
 def _resolve(symbol: str, model: Mapping[str, Any], kind: ModuleType) -> FunctionType:
@@ -105,23 +106,36 @@ def _resolve(symbol: str, model: Mapping[str, Any], kind: ModuleType) -> Functio
     return function
 
 
-def _optimise(modules: list[str], entries: list[str]) -> bytes:
+def _optimise(modules: Mapping[str, str], entries: list[str]) -> bytes:
+    """A large model's functions stay apart, as LLVM's time grows faster than a function's size."""
+    own = {symbol for symbol in modules if symbol.startswith(f"{MODEL}:")}
+    large = sum(modules[symbol].count(" = call ") for symbol in own) > LARGE_MODEL_CALLS
     machine = _machine()
-    whole = llvm.parse_assembly("")
+    texts = [text.replace(" alwaysinline\n", "\n") if large else text for text in modules.values()]
+    whole = _joined(texts)
     whole.triple, whole.data_layout = machine.triple, str(machine.target_data)
-    for assembly in modules:
-        part = llvm.parse_assembly(assembly)
-        part.triple, part.data_layout = whole.triple, whole.data_layout
-        whole.link_in(part)
     for function in whole.functions:
         if not function.is_declaration and function.name not in entries:
             function.linkage = "internal"
+            if large and function.name in own:
+                function.add_function_attribute("noinline")
     tuning = llvm.create_pipeline_tuning_options(speed_level=2)
+    if large:
+        tuning.inlining_threshold = 25
     tuning.loop_unrolling = tuning.loop_vectorization = tuning.slp_vectorization = False
     builder = llvm.create_pass_builder(machine, tuning)
     builder.getModulePassManager().run(whole, builder)
     code: bytes = machine.emit_object(whole)
     return code
+
+
+def _joined(texts: Sequence[str]) -> Any:
+    """In halves, since each join takes time for all that is joined already."""
+    if len(texts) == 1:
+        return llvm.parse_assembly(texts[0])
+    whole = _joined(texts[: len(texts) // 2])
+    whole.link_in(_joined(texts[len(texts) // 2 :]))
+    return whole
 
 
 def _machine() -> Any:
