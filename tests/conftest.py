@@ -1,0 +1,20 @@
+"""Gives each test run an empty cache of its own.
+
+Since this file is here, pytest also lets tests in any subfolder import `oracle` and `checks`.
+"""
+
+import tempfile
+
+import pytest
+
+pytest.register_assert_rewrite("checks")
+
+
+def pytest_configure(config):
+    if hasattr(config, "workerinput"):  # an xdist worker inherits its controller's environment
+        return
+    folder = tempfile.TemporaryDirectory(prefix="blogc-tests-")
+    patch = pytest.MonkeyPatch()
+    patch.setenv("BLOGC_CACHE", folder.name)
+    config.add_cleanup(folder.cleanup)
+    config.add_cleanup(patch.undo)
