@@ -7,7 +7,7 @@ import itertools
 import linecache
 import os
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -35,10 +35,11 @@ _programs_run = itertools.count(1)
 
 
 def load(*paths: str | os.PathLike[str]) -> Model:
-    """Read one program from one or more files."""
+    """Read one program from one or more files. A file that is named twice is read once."""
     if not paths:
         raise UsageError("no file to load")
-    return _checked([_read(Path(path)) for path in paths])
+    files = {os.path.realpath(path): Path(path) for path in paths}
+    return _checked([_read(path) for path in files.values()])
 
 
 def parse(text: str, name: str = "<model>") -> Model:
@@ -64,6 +65,14 @@ def _checked(sources: list[Source]) -> Model:
     return deeply(lambda: Model(frontend.read(sources)))
 
 
+def _texts(given: Texts) -> list[str]:
+    """A dictionary is refused: its keys alone would read as evidence that each is true."""
+    texts = list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+    if isinstance(given, Mapping) or not all(isinstance(text, str) for text in texts):
+        raise UsageError('evidence and queries are strings of BLOG, as in ["f(x) = v"]')
+    return texts
+
+
 class Model:
     """A program that has passed its checks."""
 
@@ -84,9 +93,7 @@ class Model:
 
     def extend(self, *, evidence: Texts = (), queries: Texts = ()) -> Model:
         """A model with more evidence, such as `f(x) = v`, and more queries."""
-        texts = [
-            [given] if isinstance(given, str) else list(given) for given in (evidence, queries)
-        ]
+        texts = _texts(evidence), _texts(queries)
         return deeply(lambda: Model(self._checked.extend(*texts))) if any(texts) else self
 
     def compile(self, target: str = "native") -> Program:

@@ -65,23 +65,30 @@ def check(**program: Any) -> None:
 @program_options
 @target_option
 @click.option("--emit", type=click.Choice(["python", "ir"]), default="python", show_default=True)
-@click.option("-o", "output", type=click.Path(path_type=Path), help="[default: standard output]")
+@click.option("-o", "output", type=click.Path(), default="-", help="[default: standard output]")
 @reporting
-def compile_(target: str, emit: str, output: Path | None, **program: Any) -> None:
+def compile_(target: str, emit: str, output: str, **program: Any) -> None:
     """Write the model as a Python program."""
     model = _load(**program)
     source = deeply(lambda: text.show(model.ir)) if emit == "ir" else model.compile(target).source
-    if output is None:
-        click.echo(source.encode(), nl=False)
-        return
-    if output.suffix.lower() in api.BLOG_SUFFIXES or (
-        output.exists() and any(map(output.samefile, program["files"]))
-    ):
-        raise UsageError(f"{output}: refusing to write over a model file")
     try:
-        output.write_text(source, encoding="utf-8")
+        if output == "-":
+            click.echo(source.encode(), nl=False)
+        elif _is_model(Path(output), program["files"]):
+            raise UsageError(f"{output}: refusing to write over a model file")
+        else:
+            Path(output).write_text(source, encoding="utf-8")
+    except BrokenPipeError:
+        raise  # the reader has seen enough, and click leaves quietly
     except OSError as error:
-        raise UsageError(f"{output}: {error.strerror}") from None
+        place = "standard output" if output == "-" else output
+        raise UsageError(f"{place}: {error.strerror}") from None
+
+
+def _is_model(path: Path, files: Sequence[str]) -> bool:
+    return path.suffix.lower() in api.BLOG_SUFFIXES or (
+        path.exists() and any(map(path.samefile, files))
+    )
 
 
 @main.command()
