@@ -11,6 +11,7 @@ from enum import IntEnum
 
 from blogc import ir
 from blogc.analysis.cases import decision_tree
+from blogc.analysis.nulls import negation
 from blogc.analysis.plan import Plan
 from blogc.ir.walk import children, free_variables, leaves, walk
 from blogc.library.functions import FUNCTIONS
@@ -63,6 +64,16 @@ def is_lookup(case: ir.Case) -> bool:
     return len(case.arms) >= LOOKUP_ARMS and all(isinstance(r, ir.Const) for r in results)
 
 
+def _without_branch(expr: ir.Expr) -> ir.Expr:
+    """`test` in place of `if test then true else false`."""
+    match expr:
+        case ir.If(then=ir.Const(value=True), orelse=ir.Const(value=False)):
+            return expr.test
+        case ir.If(then=ir.Const(value=False), orelse=ir.Const(value=True)):
+            return negation(expr.test)
+    return expr
+
+
 @dataclass(slots=True)
 class Scope:
     """The function being printed."""
@@ -100,6 +111,10 @@ class Printer(ABC):
     @abstractmethod
     def outline(self, expr: ir.Expr, variables: Sequence[ir.Var]) -> Code:
         """Make a function of an expression, and call it."""
+
+    def stands_apart(self, expr: ir.Expr) -> bool:
+        """Whether `special` prints it as a function of its own, which sees no locals."""
+        return False
 
     def global_name(self, wish: str) -> str:
         """A name for a helper, which no local variable hides."""
@@ -155,6 +170,8 @@ class Printer(ABC):
                 parts = (self.code(operand) for operand in expr.operands)
                 texts = (str(p) if p.binds == binds else p.within(Binds.NOT) for p in parts)
                 return Code(word.join(texts), binds)
+            case ir.If() if (simple := _without_branch(expr)) is not expr:
+                return self.code(simple)
             case ir.If():
                 then, test = (
                     self.code(expr.then).within(Binds.OR),
@@ -185,7 +202,7 @@ class Printer(ABC):
             if isinstance(expr, ir.Case) and not is_lookup(expr):
                 lines += self._name_subjects(expr)
                 expr = decision_tree(self.program, expr)
-            if not isinstance(expr, ir.If):
+            if not isinstance(expr := _without_branch(expr), ir.If):
                 lines += self.name_repeats(expr, expr) + leaf(expr)
                 break
             lines += self.name_repeats(expr.test, expr)
@@ -239,7 +256,9 @@ class Printer(ABC):
     def _unnamed(self, expr: ir.Expr) -> Iterator[ir.Expr]:
         stack = [expr]
         while stack:
-            if not isinstance(node := stack.pop(), _SHARED):
+            if self.stands_apart(node := stack.pop()):
+                continue
+            if not isinstance(node, _SHARED):
                 stack += reversed(children(node))
             elif node not in self.scope.locals:
                 yield node
@@ -251,6 +270,8 @@ class Printer(ABC):
         stack = [expr]
         while stack:
             match node := stack.pop():
+                case _ if self.stands_apart(node):
+                    pass
                 case ir.And() | ir.Or() | ir.If() | ir.Comprehension() | ir.Case():
                     stack += children(node)[:1]
                 case _:

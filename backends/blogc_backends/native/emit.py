@@ -78,9 +78,20 @@ def emit(plan: Plan, *, proved: bool) -> tuple[Emitted, dict[str, Any]]:
     return code, data
 
 
+class _Unbroken(str):
+    """A string that `pprint` leaves in one piece, however long."""
+
+    def __repr__(self) -> str:
+        return repr(str(self))
+
+
 def standalone(code: Emitted, data: dict[str, Any]) -> str:
     """The program as a file that can be run."""
-    literal = pprint.pformat(data, width=100, compact=True, sort_dicts=False)
+    texts = {
+        "answers": [(_Unbroken(text), form) for text, form in data["answers"]],
+        "strings": [*map(_Unbroken, data["strings"])],
+    }
+    literal = pprint.pformat(data | texts, width=100, compact=True, sort_dicts=False)
     return code.source + fill("native/main.py.j2", data=literal)
 
 

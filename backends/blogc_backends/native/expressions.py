@@ -11,12 +11,13 @@ from collections.abc import Callable, Sequence
 
 from blogc import ir
 from blogc.analysis import objects
+from blogc.analysis.nulls import negation
 from blogc.analysis.plan import Plan
 from blogc.diagnostics import NOWHERE, Diagnostic, ModelError, Span
 from blogc.ir.walk import free_variables
 from blogc.library.functions import FUNCTIONS
 from blogc.runtime.native.layout import NULL
-from blogc_backends.layout import Line, indented
+from blogc_backends.layout import Line, identifiers, indented
 from blogc_backends.names import quoted
 from blogc_backends.native.storage import Storage
 from blogc_backends.printer import Binds, Code, Printer, call, infix, number
@@ -62,6 +63,10 @@ class NativeExpressions(Printer):
             return [Line(f"return {self.code(expr) if is_set else self.word(expr)}", expr.span)]
 
         return self.typed(self._helper("part", object(), variables, body), expr.type)
+
+    def stands_apart(self, expr: ir.Expr) -> bool:
+        listed = isinstance(expr, ir.Collection | ir.Range | ir.Comprehension)
+        return listed and not isinstance(expr.type, ir.TupleType)
 
     def special(self, expr: ir.Expr) -> Code:
         match expr:
@@ -209,18 +214,16 @@ class NativeExpressions(Printer):
     def _scan(self, op: str, of: ir.Comprehension) -> list[Line]:
         """`any`, `all` or `size`, without making the list."""
         release = Line("w[SCRATCH_TOP] = mark")
-
-        def step() -> list[Line]:
-            if op == "size":
-                return [Line("found += 1")]
-            wanted = of.element if op == "any" else ir.Not(ir.BOOLEAN, of.element)
-            leave = indented([release, Line(f"return {int(op == 'any')}")])
-            return [Line(f"if {self.test(wanted)}:", of.element.span), *leave]
-
+        condition, step = of.condition, [Line("found += 1")]
+        if op != "size":
+            wanted = of.element if op == "any" else negation(of.element)
+            tests = (wanted,) if condition == objects.TRUE else (condition, wanted)
+            condition = ir.And(ir.BOOLEAN, tests, span=_span(of.element, of))
+            step = [release, Line(f"return {int(op == 'any')}")]
         start = [Line("mark = w[SCRATCH_TOP]"), Line(f"found = {int(op == 'all')}")]
         return [
             *start,
-            *self._loops(of.bindings, of.condition, step),
+            *self._loops(of.bindings, condition, step.copy),
             release,
             Line("return found"),
         ]
@@ -247,6 +250,7 @@ class NativeExpressions(Printer):
                 return body()
             return [Line(f"if {self.test(condition)}:", condition.span), *indented(body())]
         name, source = self.variable(bindings[0].var), bindings[0].source
+        fetch = []
         if (count := self.count(source)) is not None:
             start = [f"for {name} in range(sets.listed(w, {count})):"]
         elif isinstance(source, ir.Range):
@@ -258,9 +262,11 @@ class NativeExpressions(Printer):
             start = [
                 f"{items} = {self.code(source)}",
                 f"for {at} in range({items}, sets.end(w, {items})):",
-                f"    {name} = w[{at}]",
             ]
+            fetch = [f"    {name} = w[{at}]"]
         inner = self._loops(bindings[1:], condition, body)
+        if name in identifiers(inner):
+            start += fetch
         return [*(Line(text, source.span) for text in start), *indented(inner)]
 
     def _listing(self, expr: ir.Objects) -> Code:

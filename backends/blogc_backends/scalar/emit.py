@@ -48,7 +48,7 @@ def emit(plan: Plan, backend: str) -> Emitted:
     body = separated(
         [constants, *listers, *(lines for _, lines in blocks), *printer.helpers, model]
     )
-    used = identifiers(body) | {backend, "torch" if backend == "pyro" else "numpyro"}
+    used = identifiers(body) | {"torch" if backend == "pyro" else "numpyro"}
     kinds = ", ".join(
         f"{quoted(text)}: {quoted(kind)}" for text, kind in dict(query_kinds(program)).items()
     )
@@ -103,12 +103,20 @@ def _answer(code: Code, of: ir.Type) -> Code:
     match of:
         case ir.TIMESTEP:
             return call("timestep", code)
-        case ir.SetType() | ir.TupleType() if ir.TIMESTEP.value in str(of) or ir.REAL.value in str(
-            of
-        ):
+        case ir.SetType() | ir.TupleType() if _needs_shaping(of):
             return call("shaped", code, repr(_shape(of)))
         case _:
             return code
+
+
+def _needs_shaping(of: ir.Type) -> bool:
+    match of:
+        case ir.SetType():
+            return _needs_shaping(of.element)
+        case ir.TupleType():
+            return any(map(_needs_shaping, of.parts))
+        case _:
+            return of in (ir.TIMESTEP, ir.REAL)
 
 
 def _shape(of: ir.Type) -> object:

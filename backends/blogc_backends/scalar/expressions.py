@@ -30,7 +30,7 @@ class ScalarExpressions(Printer):
 
     def test(self, expr: ir.Expr) -> Code:
         code = self.code(expr)
-        compares = isinstance(expr, ir.Builtin | ir.Equal) and code.text.startswith("bool(")
+        compares = isinstance(expr, ir.Builtin) and code.text.startswith("bool(")
         return Code(code.text[len("bool(") : -1], Binds.COMPARISON) if compares else code
 
     def compare(self, equal: ir.Equal, *, negated: bool) -> Code:
