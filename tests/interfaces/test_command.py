@@ -54,7 +54,13 @@ def test_json_has_the_agreed_shape_and_the_right_answers():
     ill, visits, fever = result.pop("queries")
     assert result.pop("seconds").keys() == {"compile", "infer"}
     assert result.pop("log_evidence") == pytest.approx(-1.3093, abs=0.01)  # log 0.27
-    assert result == dict(method="lw", target="native", samples=200000, seed=7, warnings=[])
+    assert result == {
+        "method": "lw",
+        "target": "native",
+        "samples": 200000,
+        "seed": 7,
+        "warnings": [],
+    }
 
     assert ill.keys() == {"query", "probs", "mcse", "ess"}
     assert visits.keys() == {*ill, "mean", "sd"}
@@ -257,3 +263,11 @@ def test_a_file_reads_the_same_however_it_was_saved(save):
 def test_a_file_that_is_not_utf8_is_refused_with_the_remedy():
     Path("wide.blog").write_bytes(CLINIC.encode("utf-16"))
     assert "save it as UTF-8" in command("check", "wide.blog", status=1).stderr
+
+
+@pytest.mark.parametrize(
+    ("text", "name"),
+    [("\x1b[1mquery 1;", "U+001B, a control character"), ("query \N{MINUS SIGN}1;", "minus sign")],
+)
+def test_a_character_that_is_hard_to_see_is_named(text, name):
+    assert name in command("check", model(text), status=1).stderr

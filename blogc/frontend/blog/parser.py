@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import unicodedata
 from pathlib import Path
 
 from blogc.diagnostics import Label, Source, Span, did_you_mean
@@ -104,8 +105,7 @@ def _explain(source: Source, tokens: list[Token], stuck: Stuck) -> Fault:
     span, expected = Span(source, start, end), stuck.expected
     first = Span(source, *tokens[0][1:])
     if kind in lexer.FAULTS:
-        help = "a timestep is written with digits, as in @3" if span.text == "@" else ""
-        return Fault(lexer.FAULTS[kind], span, help)
+        return Fault(lexer.FAULTS[kind], span, _about_stray(span.text) if kind == "STRAY" else "")
     if not expected:
         return Fault("this expression is nested too deeply", span)
     if first.text in ("factor", "parfactor"):
@@ -136,6 +136,16 @@ def _explain(source: Source, tokens: list[Token], stuck: Stuck) -> Fault:
         bracket = Label(Span(source, *opened[1:]), f"this '{opened[0]}' is not closed")
         return Fault(message, span, help, (bracket, Label(span)))
     return Fault(message, span, help)
+
+
+def _about_stray(character: str) -> str:
+    """Names a character that cannot be seen, or that may pass for another."""
+    if character == "@":
+        return "a timestep is written with digits, as in @3"
+    if character.isascii() and character.isprintable():
+        return ""
+    name = unicodedata.name(character, "a control character").lower()
+    return f"it is U+{ord(character):04X}, {name}; outside strings and comments, use plain ASCII"
 
 
 def _wanted(expected: set[str]) -> str:
