@@ -67,16 +67,32 @@ def log_factorial(n: int) -> float:
     return LOG_FACTORIALS[n] if n < 256 else math.lgamma(n + 1.0)
 
 
-def log_choose(total: float, k: float) -> float:
-    return math.lgamma(total + 1.0) - math.lgamma(k + 1.0) - math.lgamma(total - k + 1.0)
+def log_rising(start: float, count: float) -> float:
+    """log Gamma(start + count) - log Gamma(start), by Stirling's series where they cancel."""
+    end = start + count
+    if start < 1e5:
+        return math.lgamma(end) - math.lgamma(start)
+    leading = (start - 0.5) * math.log1p(count / start) + count * (math.log(end) - 1.0)
+    return leading + (1.0 / end - 1.0 / start) / 12.0
+
+
+def log_normal_tail(z: float) -> float:
+    """The log probability that a standard normal exceeds z, also where that underflows."""
+    if z < 30.0:
+        return math.log(0.5 * math.erfc(z / math.sqrt(2.0)))
+    t = 1.0 / (z * z)
+    series = 1.0 - t * (1.0 - 3.0 * t * (1.0 - 5.0 * t * (1.0 - 7.0 * t)))
+    return -0.5 * z * z - math.log(z * math.sqrt(math.tau) / series)
 
 
 def log_normal_mass(low: float, high: float) -> float:
     """The log probability that a standard normal lies between two points, accurate in the tails."""
     if low + high < 0.0:
         return log_normal_mass(-high, -low)
-    root2 = math.sqrt(2.0)
-    return log_or_zero(0.5 * (math.erfc(low / root2) - math.erfc(high / root2)))
+    if (high - low) * max(high, 1.0) < 1e-5:  # the density is all but flat
+        return log_or_zero(high - low) + Gaussian.log_density(0.5 * (low + high), 0.0, 1.0)
+    beyond = log_normal_tail(low)
+    return beyond + log_or_zero(-math.expm1(log_normal_tail(high) - beyond))
 
 
 class Categorical(Distribution):
@@ -134,7 +150,12 @@ class Binomial(Distribution):
     def log_density(x: int, n: int, p: float) -> float:
         if not 0 <= x <= n:
             return -math.inf
-        ways = log_factorial(n) - log_factorial(x) - log_factorial(n - x)
+        fewer = min(x, n - x)
+        if n < 256:
+            orders = log_factorial(n) - log_factorial(n - fewer)
+        else:
+            orders = log_rising(n - fewer + 1.0, fewer)
+        ways = orders - log_factorial(fewer)
         return ways + times_log(x, p) + times_log_complement(n - x, p)
 
 
@@ -196,9 +217,9 @@ class BoundedGeometric(Distribution):
 
     @staticmethod
     def log_density(x: int, alpha: float, bound: int) -> float:
-        if x < bound:
-            return Geometric.log_density(x, 1.0 - alpha)
-        return times_log(x, alpha) if x == bound else -math.inf
+        if not 0 <= x <= bound:
+            return -math.inf
+        return times_log(x, alpha) + (math.log1p(-alpha) if x < bound else 0.0)
 
 
 class NegativeBinomial(Distribution):
@@ -221,7 +242,8 @@ class NegativeBinomial(Distribution):
     def log_density(x: int, r: float, p: float) -> float:
         if x < 0:
             return -math.inf
-        return log_choose(x + r - 1.0, x) + r * math.log(p) + times_log_complement(x, p)
+        ways = log_rising(r, x) - log_factorial(x)
+        return ways + r * math.log(p) + times_log_complement(x, p)
 
 
 class UniformInt(Distribution):

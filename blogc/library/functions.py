@@ -100,7 +100,8 @@ def ceil(x: float) -> int:
 
 def round_half_up(x: float) -> int:
     """The nearest integer. Unlike Python's `round`, it sends halves up."""
-    return floor(x + 0.5)
+    whole = floor(x)
+    return whole + 1 if x - whole >= 0.5 else whole
 
 
 def defined(x: float) -> float:

@@ -45,7 +45,9 @@ def listed(w: Words, count: int) -> int:
 
 def span(w: Words, low: int, high: int) -> int:
     """The end of the range from `low` to `high` inclusive."""
-    return low + listed(w, int(min(max(float(high) - low + 1.0, 0.0), 1e18)))
+    if high < low:
+        return low
+    return low + listed(w, high - low + 1 if float(high) - low < 1e18 else MAX_ELEMENTS + 1)
 
 
 def reserve(w: Words, room: int, mark: int) -> int:

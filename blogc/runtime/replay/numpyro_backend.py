@@ -14,7 +14,13 @@ from blogc.runtime.replay.laws import Visit
 
 BATCH = 32
 _draws = jax.jit(lambda distribution, key: distribution.sample(key, (BATCH,)))
-_score = jax.jit(lambda d, x: jax.numpy.where(d.support.check(x), d.log_prob(x), -np.inf))
+
+
+def _score(distribution: Any, value: Any) -> Any:
+    return jax.numpy.where(distribution.support.check(value), distribution.log_prob(value), -np.inf)
+
+
+_compiled_score = jax.jit(_score)
 
 
 class _Handler(Messenger):  # type: ignore[misc]
@@ -28,6 +34,9 @@ class _Handler(Messenger):  # type: ignore[misc]
 
 
 class Backend:
+    def __init__(self) -> None:
+        self._untraceable: set[type] = set()  # whose `log_prob` branches on a value
+
     @contextmanager
     def seeded(self, seed: int) -> Iterator[None]:
         self._keys = np.random.default_rng(seed)
@@ -43,4 +52,9 @@ class Backend:
         return np.asarray(_draws(distribution, key))
 
     def score(self, distribution: Any, value: Any) -> float:
-        return float(np.asarray(_score(distribution, value)))
+        if type(distribution) not in self._untraceable:
+            try:
+                return float(np.asarray(_compiled_score(distribution, value)))
+            except jax.errors.ConcretizationTypeError:
+                self._untraceable.add(type(distribution))
+        return float(_score(distribution, value))
