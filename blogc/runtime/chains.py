@@ -2,31 +2,36 @@
 
 from __future__ import annotations
 
+import math
 import time
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from blogc.runtime import engines
-from blogc.runtime.estimates import Mixing, chain_answer, moment_mixing
+from blogc.runtime.estimates import Mixing, chain_answer, mobility, moment_mixing
 from blogc.runtime.results import Answer
 from blogc.runtime.runs import NoWorld, Setting
 from blogc.runtime.tally import Moments, Tally, tally
-from blogc.runtime.target import Sampler
+from blogc.runtime.target import Sampler, Snapshot
 
 CHAINS = 8
 BATCHES = 20  # when there are twice as many, neighbours merge
 WARM_UP = 0.2  # the share of each chain that is left out
 MAX_RHAT = 1.05
+SLOW, STUCK = 0.5, 0.05  # of `mobility`
+APART = "the chains are stuck at different values of some variable"
 
 
 @dataclass(slots=True)
 class Batch:
     tallies: list[Tally]
     log_joint: Moments = field(default_factory=Moments)
+    last: Snapshot = field(default_factory=dict)
 
     def add(self, other: Batch) -> Batch:
+        self.last = other.last
         self.log_joint += other.log_joint
         for own, theirs in zip(self.tallies, other.tallies, strict=True):
             own.add(theirs)
@@ -45,6 +50,7 @@ class ChainRun:
         self._samplers = [make() for _ in range(min(CHAINS, limit or CHAINS))]
         self._chains: list[list[Batch]] = [[] for _ in self._samplers]
         self._judged: tuple[int, list[Answer], Mixing] | None = None
+        self._mobility = 1.0
         self._progress = self._run_batches()
         self.count = 0
 
@@ -103,7 +109,8 @@ class ChainRun:
             self.count += sum(steps)
             if any(lengths):
                 yield False
-        for chain, batch in zip(self._chains, batches, strict=True):
+        for chain, batch, sampler in zip(self._chains, batches, self._samplers, strict=True):
+            batch.last = sampler.snapshot()
             chain.append(batch)
         yield False
 
@@ -122,6 +129,11 @@ class ChainRun:
             joints = [[batch.log_joint for batch in chain] for chain in kept]
             steps = np.array([[joint.weight for joint in chain] for chain in joints])
             world = moment_mixing(joints) or Mixing(0.0, float(steps.sum()), 1.0)
+            if world.mcse == math.inf:
+                world = replace(world, rhat=math.inf)
+            self._mobility = mobility([[batch.last for batch in chain] for chain in kept])
+            if self._mobility < SLOW:
+                world = replace(world, ess=min(world.ess, len(kept) + self._mobility * steps.size))
             answers = [
                 chain_answer(text, [[b.tallies[i] for b in chain] for chain in kept], steps, world)
                 for i, (text, _) in enumerate(self._setting.target.queries)
@@ -142,9 +154,15 @@ class ChainRun:
         if not self._chains[0]:
             return "the chains did not get started"
         answers, world = self._judge()
+        if self._mobility < STUCK and any(answer.mcse == 0.0 for answer in answers):
+            return APART
         judged = [(answer.rhat or 1.0, answer.query) for answer in answers]
         rhat, subject = max([*judged, (world.rhat, "which worlds are likely")])
         return f"the chains disagree about {subject} (R-hat {rhat:.2f})" if rhat > MAX_RHAT else ""
+
+    def caveat(self) -> str:
+        self._judge()
+        return f"{APART}: answers that depend on it may be wrong" if self._mobility < STUCK else ""
 
     def log_evidence(self) -> float | None:
         return None

@@ -10,10 +10,12 @@ import numpy as np
 
 from blogc.runtime.results import Answer
 from blogc.runtime.tally import Floats, Moments, Summary, Tally
+from blogc.runtime.target import Snapshot
 from blogc.runtime.values import natural_order
 
 QUANTILES = (0.025, 0.25, 0.5, 0.75, 0.975)
 LEVELS_COMPARED = 16  # the likeliest, between chains
+LEAST_DISAGREEMENT = 0.2  # a variable on which chains differ less often is too noisy to judge
 ROUNDING = 1e-12  # a relative spread that is no more than rounding error
 
 
@@ -38,6 +40,10 @@ def varies(moments: Moments) -> bool:
     return math.sqrt(moments.scatter) > ROUNDING * abs(moments.mean) * math.sqrt(moments.weight)
 
 
+def _has_alternatives(tally: Tally) -> bool:
+    return len(tally.levels) + bool(tally.sketch.size) + tally.overflowed > 1
+
+
 def weighted_error(tally: Tally, run: Summary) -> tuple[float, float]:
     """The standard error and effective size of a self-normalised estimate, by the delta method."""
     size = run.effective_size
@@ -47,7 +53,7 @@ def weighted_error(tally: Tally, run: Summary) -> tuple[float, float]:
         spread = (
             square * (1 - p) ** 2 + max(0.0, run.square_weight - square) * p**2
         ) / run.weight**2
-        if spread > error and len(tally.levels) + bool(tally.sketch.size) > 1:
+        if spread > error and _has_alternatives(tally):
             error, variance = spread, p * (1 - p)
     if error > 0.0 and variance > 0.0:
         size = min(size, variance / error)
@@ -78,7 +84,7 @@ def chain_answer(
             pooled.add(batch)
     answer = describe(text, pooled, float(steps.sum()))
     found = []
-    if len(pooled.levels) + bool(pooled.sketch.size) > 1:
+    if answer.probs and _has_alternatives(pooled):
         for level in sorted(answer.probs, key=lambda key: -answer.probs[key])[:LEVELS_COMPARED]:
             hits = np.array([[b.levels.get(level, (0.0,))[0] for b in chain] for chain in batches])
             p = answer.probs[level]
@@ -86,20 +92,47 @@ def chain_answer(
         found = [max(found, key=lambda level: level.mcse)]
     if answer.mean is not None:
         of_mean = moment_mixing([[batch.moments for batch in chain] for chain in batches])
-        found.append(of_mean or replace(run, mcse=0.0))
+        if of_mean is None or of_mean.mcse == math.inf:
+            of_mean = replace(run, mcse=of_mean.mcse if of_mean else 0.0)
+        found.append(of_mean)
     found = found or [replace(run, mcse=0.0)]
     ess, rhat = min(m.ess for m in found), max(m.rhat for m in found)
     return replace(answer, mcse=found[-1].mcse, ess=ess, rhat=rhat)
 
 
 def moment_mixing(batches: Sequence[Sequence[Moments]]) -> Mixing | None:
-    """How well the chains estimate a mean. None if the value never changes."""
+    """How well the chains estimate a mean. None if the value never changes.
+
+    The error is infinite if the variance is too large for a double.
+    """
     pooled = sum((batch for chain in batches for batch in chain), Moments())
-    if not varies(pooled) or not math.isfinite(pooled.scatter):
+    if pooled.scatter == math.inf:
+        return Mixing(math.inf, pooled.weight, 1.0)
+    if not varies(pooled):
         return None
     counts = np.array([[batch.weight for batch in chain] for chain in batches])
     means = np.array([[batch.mean for batch in chain] for chain in batches])
-    return _mixing((means - pooled.mean) * counts, counts, pooled.scatter / pooled.weight)
+    sd = math.sqrt(pooled.scatter / pooled.weight)
+    standard = _mixing((means - pooled.mean) / sd * counts, counts, 1.0)
+    return replace(standard, mcse=standard.mcse * sd)
+
+
+def mobility(snapshots: Sequence[Sequence[Snapshot]]) -> float:
+    """How often the slowest variable changes along a chain, over how often two chains differ on it.
+
+    It is near 1 if a chain's snapshots are independent, and 0 if some variable is frozen. The log
+    joint cannot tell that where the frozen values are equally likely.
+    """
+    every = [snapshot for chain in snapshots for snapshot in chain]
+    names = list(set(every[0]).intersection(*every))
+    if not names or len(snapshots) < 2 or len(snapshots[0]) < 2:
+        return 1.0
+    values = np.array([[[each[name] for name in names] for each in chain] for chain in snapshots])
+    along = (values[:, 1:] != values[:, :-1]).mean(axis=(0, 1))
+    others = (np.roll(values, shift, axis=0) for shift in range(1, len(values)))
+    across = np.mean([(values != other).mean(axis=(0, 1)) for other in others], axis=0)
+    judged = across >= LEAST_DISAGREEMENT
+    return float((along[judged] / across[judged]).min(initial=1.0))
 
 
 def _mixing(excess: Floats, counts: Floats, variance: float) -> Mixing:

@@ -48,6 +48,8 @@ def infer(target: Target, options: Options, progress: Progress = lambda *_: None
         setting = Setting(target, pace, seed, threads, pool)
         run, pilot = _choose(setting, options, clock)
         _finish(run, options.samples, pace.goal, clock, progress)
+        if run.method == "rejection" and run.effective_size() == 0:
+            _refuse_if_possible(setting, run.count, clock)
         warnings = _judge(run, options, pace.goal)
         answers = run.answers()
         log_evidence = run.log_evidence() if pilot is None else _trusted_evidence(pilot)
@@ -131,6 +133,17 @@ def _finish(run: Run, limit: int | None, goal: int, clock: _Clock, progress: Pro
         progress(run.method, min(share, 1.0))
 
 
+def _refuse_if_possible(setting: Setting, tried: int, clock: _Clock) -> None:
+    """Rejection kept nothing. If weighting finds a world, the method is to blame."""
+    weighted = WeightedRun(setting, "lw", tried)
+    if _pilot(weighted, setting.pace.pilot_work, 1, clock) > 0:
+        weighted.refuse_densities()
+        raise InferenceError(
+            f"rejection kept none of {tried:,} worlds: the evidence is possible, but too "
+            "improbable\n  help: use --method lw"
+        )
+
+
 def _judge(run: Run, options: Options, goal: int) -> list[str]:
     """Warnings about the run. Unless the user chose its length, a doubtful one is refused."""
     size = run.effective_size()
@@ -139,17 +152,20 @@ def _judge(run: Run, options: Options, goal: int) -> list[str]:
     doubt = run.doubt()
     if not doubt and size < LEAST_EFFECTIVE_SIZE:
         doubt = f"{run.count:,} samples are worth only {size:,.0f} independent ones"
-    if options.samples:
-        return [f"these answers are doubtful: {doubt}"] if doubt else []
+    if doubt and options.samples:
+        return [f"these answers are doubtful: {doubt}"]
     if doubt:
         other = "lw" if run.method == "mh" else "mh"
         raise InferenceError(
             f"no trustworthy answer in {options.time:g} s of {run.method}: {doubt}\n"
             f"  help: allow more --time, try --method {other}, or give -n to see the estimate"
         )
-    if size < goal:
-        return [f"time ran out at {size:,.0f} effective samples, so errors are wider than usual"]
-    return []
+    warnings = [caveat] if (caveat := run.caveat()) else []
+    if size < goal and not options.samples:
+        warnings.append(
+            f"time ran out at {size:,.0f} effective samples, so errors are wider than usual"
+        )
+    return warnings
 
 
 def _trusted_evidence(pilot: Run) -> float | None:

@@ -78,4 +78,7 @@ class Run(Protocol):
     def doubt(self) -> str:
         """Why the answers are not to be trusted however many samples they rest on, or ""."""
 
+    def caveat(self) -> str:
+        """A warning that holds even if there is no doubt, or ""."""
+
     def log_evidence(self) -> float | None: ...

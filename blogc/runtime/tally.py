@@ -32,7 +32,7 @@ class Moments:
             return Moments(), Moments()
         origin = float(values[weights.argmax()])  # near the mean, and exact for a constant
         plain, squared = (
-            Moments(total, origin + first / total, max(second - first / total * first, 0.0))
+            Moments(total, origin + first / total, _scatter(second - first / total * first))
             if total
             else Moments()
             for total, first, second in sums.powers(values, weights, origin)
@@ -40,7 +40,7 @@ class Moments:
         return plain, squared
 
     def __mul__(self, scale: float) -> Moments:
-        return Moments(self.weight * scale, self.mean, self.scatter * scale)
+        return Moments(self.weight * scale, self.mean, self.scatter * scale) if scale else Moments()
 
     def __add__(self, other: Moments) -> Moments:
         if self.weight == 0.0 or other.weight == 0.0:
@@ -48,7 +48,7 @@ class Moments:
         weight, gap = self.weight + other.weight, other.mean - self.mean
         share = other.weight / weight
         scatter = self.scatter + other.scatter + gap * gap * self.weight * share
-        return Moments(weight, self.mean + gap * share, scatter)
+        return Moments(weight, self.mean + gap * share, _scatter(scatter))
 
 
 @dataclass(slots=True)
@@ -195,6 +195,11 @@ def _tally_levels(column: Column, kind: Kind, weights: Floats) -> Tally:
             Moments.of(values, of[levels != NULL])[0] for of in totals
         )
     return result
+
+
+def _scatter(difference: float) -> float:
+    """Rounding can make it negative, and overflow can make it NaN."""
+    return math.inf if math.isnan(difference) else max(difference, 0.0)
 
 
 def _dot(a: Floats, b: Floats) -> float:

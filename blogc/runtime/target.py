@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal, Protocol
 
@@ -14,6 +14,8 @@ if TYPE_CHECKING:
 
 Engine = Callable[[World, int], int]
 Kind = Literal["real", "integer", "label"]
+Snapshot = dict[Hashable, float]
+MAX_WATCHED = 512
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,6 +48,10 @@ class Sampler(Protocol):
         """How far through the evidence the best failed world got, and which observation it met."""
 
     def run(self, engine: Engine, count: int, seed: int) -> Iterator[Samples]: ...
+
+    def snapshot(self) -> Snapshot:
+        """Up to `MAX_WATCHED` of a chain's latent variables with their values, in terms that
+        compare with another chain's."""
 
 
 class Target(Protocol):

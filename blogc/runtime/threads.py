@@ -14,21 +14,44 @@ PYTHON_FRAMES = 200_000
 T = TypeVar("T")
 
 
+class _RaisedLimits:
+    """Both limits belong to the process, so they stay raised until their last user is done."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._users = 0
+
+    def __enter__(self) -> None:
+        with self._lock:
+            if self._users == 0:
+                self._stack = threading.stack_size(STACK_BYTES)
+                self._frames = sys.getrecursionlimit()
+                sys.setrecursionlimit(max(self._frames, PYTHON_FRAMES))
+            self._users += 1
+
+    def __exit__(self, *_: object) -> None:
+        with self._lock:
+            self._users -= 1
+            if self._users == 0:
+                threading.stack_size(self._stack)
+                sys.setrecursionlimit(self._frames)
+
+
+_RAISED_LIMITS = _RaisedLimits()
+
+
 @contextmanager
 def deep_threads(count: int) -> Iterator[ThreadPoolExecutor]:
-    stack, frames = threading.stack_size(STACK_BYTES), sys.getrecursionlimit()
-    sys.setrecursionlimit(max(frames, PYTHON_FRAMES))
-    pool = ThreadPoolExecutor(count)
-    interrupted = False
-    try:
-        yield pool
-    except KeyboardInterrupt:
-        interrupted = True
-        raise
-    finally:
-        pool.shutdown(wait=not interrupted, cancel_futures=True)
-        threading.stack_size(stack)
-        sys.setrecursionlimit(frames)
+    with _RAISED_LIMITS:
+        pool = ThreadPoolExecutor(count)
+        interrupted = False
+        try:
+            yield pool
+        except KeyboardInterrupt:
+            interrupted = True
+            raise
+        finally:
+            pool.shutdown(wait=not interrupted, cancel_futures=True)
 
 
 def deeply(job: Callable[[], T]) -> T:

@@ -67,11 +67,15 @@ class WeightedRun:
             if not self.count:
                 largest = max(1, min(MAX_TASK, setting.pace.task_work * part.count // part.work))
                 size = min(8 * size, largest)
-            if self.method == "rejection" and 0 < part.densities < math.inf:
-                raise UsageError("rejection cannot match continuous evidence: use --method lw")
             self._summary.add(part)
+            if self.method == "rejection":
+                self.refuse_densities()
             self._blame = max(self._blame, blame)
             yield
+
+    def refuse_densities(self) -> None:
+        if 0 < self._summary.densities < math.inf:
+            raise UsageError("rejection cannot match continuous evidence: use --method lw")
 
     def _run(self, count: int, seed: int) -> tuple[Summary, tuple[int, int]]:
         try:
@@ -102,6 +106,9 @@ class WeightedRun:
         return answers
 
     def doubt(self) -> str:
+        return ""
+
+    def caveat(self) -> str:
         return ""
 
     def log_evidence(self) -> float | None:

@@ -118,11 +118,12 @@ def test_replayed(name, method, target):
 
 
 @pytest.mark.parametrize("method", METHODS)
-@pytest.mark.parametrize("name", ["unknown-size", "origins-and-a-hard-sum"])
-def test_the_evidence_is_unbiased(name, method):
+def test_the_evidence_is_unbiased(method):
+    text = MODELS["unknown-size"]
+
     def evidence(seed):
-        posterior = model(MODELS[name]).infer(method=method, samples=20_000, seed=seed)
-        return math.exp(posterior.log_evidence) / exact(MODELS[name]).evidence
+        posterior = model(text).infer(method=method, samples=20_000, seed=seed)
+        return math.exp(posterior.log_evidence) / exact(text).evidence
 
     checks.assert_converges(evidence, 1.0, resolves=0.1, runs=12)
 

@@ -24,12 +24,13 @@ from blogc.runtime.native.layout import HEAP, STAMP, TRACKED_HEADER
     NEW_LATENT_COUNT,
     LOG_JOINT,
     NEW_LOG_JOINT,
+    PEAK_LOG_JOINT,  # its greatest magnitude since it was last summed afresh
     NEW_DENSITIES,
     PROPOSAL,  # counts proposals
     LAST_PICKED,
     DRAW_KEY,
     MODE,
-) = range(TRACKED_HEADER, TRACKED_HEADER + 18)
+) = range(TRACKED_HEADER, TRACKED_HEADER + 19)
 
 # The rest of a cell. Its first `JOURNALLED` words are followed by their old values.
 KIND, LOG_PROBABILITY, READERS = 5, 6, 7

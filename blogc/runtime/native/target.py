@@ -7,15 +7,17 @@ import struct
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
+from itertools import compress
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from blogc.diagnostics import InferenceError
 from blogc.ir import Symbols
 from blogc.runtime.native import forward, graph, linker, memory, rows, tracked
 from blogc.runtime.native import layout as at
-from blogc.runtime.target import Column, Engine, Kind, Sampler, Samples
+from blogc.runtime.target import MAX_WATCHED, Column, Engine, Kind, Sampler, Samples, Snapshot
 from blogc.runtime.values import spell
 
 Form = Any
@@ -85,10 +87,11 @@ class NativeSampler:
         self._w[: len(image)] = image
         self._room = (at.SCRATCH - at.SAMPLES) // (2 + len(model.answers))
         self._empty_heap = -1
+        self._chores = 0  # work that depends on what this sampler ran before
 
     @property
     def work(self) -> int:
-        return int(self._w[at.WORK] + (0 if self._chain else self._w[at.NOW]))
+        return int(self._w[at.WORK] + (0 if self._chain else self._w[at.NOW])) - self._chores
 
     @property
     def blame(self) -> tuple[int, int]:
@@ -99,6 +102,8 @@ class NativeSampler:
     def run(self, engine: Engine, count: int, seed: int) -> Iterator[Samples]:
         w = self._w
         self._kernel.call(rows.attach, self._address, seed)
+        if not self._chain:
+            w[at.FURTHEST] = w[at.CULPRIT] = 0
         while count > 0:
             if self._empty_heap < 0 or (w[at.HEAP_TOP] != self._empty_heap and not self._chain):
                 self._clear_heap()
@@ -114,14 +119,30 @@ class NativeSampler:
             ]
             yield Samples(weights.view(np.float64), densities, columns, done)
 
+    def snapshot(self) -> Snapshot:
+        cells, names = self._watched
+        values, kinds = self._w[cells + at.VALUE], self._w[cells + graph.KIND]
+        shown = (kinds == at.DENSITY) | (kinds == at.MASS) & ~_may_hold_address(values)
+        return dict(compress(zip(names, values.tolist(), strict=True), shown.tolist()))
+
+    @cached_property
+    def _watched(self) -> tuple[NDArray[np.int64], list[bytes]]:
+        """The cells and names of the latent variables that have the least arguments."""
+        cells = self._w[at.LATENTS :][: self._w[graph.LATENT_COUNT]]
+        names = self._w[cells[:, None] + np.arange(graph.FAMILY, graph.CELL_WORDS)]
+        order = np.lexsort(names.T)
+        order = order[~_may_hold_address(names[order]).any(axis=1)][:MAX_WATCHED]
+        return cells[order], [name.tobytes() for name in names[order]]
+
     def _clear_heap(self) -> None:
-        w = self._w
+        w, before = self._w, self.work
         w[at.HEAP : w[at.HEAP_TOP]] = 0
         w[at.BUCKETS], w[at.BUCKET_MASK], w[at.ENTRIES] = at.HEAP, memory.FIRST_BUCKETS - 1, 0
         w[at.HEAP_TOP] = at.HEAP + memory.FIRST_BUCKETS
         w[at.NOW] += not self._chain
         self._kernel.call(rows.clamp_constant_evidence, self._address, 0)
         self._empty_heap = int(w[at.HEAP_TOP])
+        self._chores += self.work - before
 
     def _spell(self, form: Form, word: int) -> str:
         return spell(self._decode(form, word))
@@ -165,3 +186,9 @@ class NativeSampler:
                 return symbols.spell(word)
             word -= len(symbols)
         return (of, word + 1)
+
+
+def _may_hold_address(words: NDArray[np.int64]) -> NDArray[np.bool_]:
+    """Tuples, sets and objects with origins point into the heap, which differs between worlds."""
+    made = (words >> at.STATEMENT_SHIFT > 0) & (words >> at.FIELD_BITS & at.FIELD_MASK >= at.HEAP)
+    return made | (words >= at.HEAP) & (words < at.SIZE)

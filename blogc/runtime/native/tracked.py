@@ -25,6 +25,7 @@ from blogc.runtime.world import Impossible
 OBSERVED = 4  # added to a kind
 ROOT = -1  # the family of the cell that holds a row's result
 RIPPLE, REPLAY, FRESH = range(3)  # values of MODE
+MAX_CANCELLATION = 1e4
 
 random = open_uniform
 
@@ -46,7 +47,9 @@ def pick(w: Words, index: int) -> None:
 
 
 def redraw(w: Words) -> float:
-    return propose(w, RIPPLE if w[at.INCREMENTAL] else REPLAY)
+    """A running log joint that has shrunk by far is mostly rounding error. A replay mends it."""
+    accurate = as_real(w[g.PEAK_LOG_JOINT]) < MAX_CANCELLATION * (1.0 + abs(log_joint(w)))
+    return propose(w, RIPPLE if w[at.INCREMENTAL] and accurate else REPLAY)
 
 
 def regenerate(w: Words) -> float:
@@ -126,7 +129,8 @@ def run_row(w: Words, row: int) -> None:
 
 def log_ratio(w: Words) -> float:
     ratio = 0.0
-    joint = as_real(w[g.LOG_JOINT])
+    partial = w[MODE] == RIPPLE
+    joint = log_joint(w) if partial else 0.0
     latents = w[g.LATENT_COUNT]
     densities = w[at.DENSITIES]
     cell = w[g.LAST_TOUCHED]
@@ -140,7 +144,7 @@ def log_ratio(w: Words) -> float:
         ratio += (new_score if kept or new > OBSERVED else 0.0) - (
             old_score if kept or old > OBSERVED else 0.0
         )
-        joint += new_score - old_score
+        joint += new_score - old_score if partial else new_score
         latents += int(is_latent(new)) - int(is_latent(old))
         densities += int(new == OBSERVED + DENSITY) - int(old == OBSERVED + DENSITY)
         cell = w[cell + g.NEXT_TOUCHED]
@@ -168,6 +172,8 @@ def accept(w: Words) -> None:
             w[g.LATENT_COUNT] = count - 1
         cell = w[cell + g.NEXT_TOUCHED]
     w[g.LOG_JOINT] = w[g.NEW_LOG_JOINT]
+    peak = as_real(w[g.PEAK_LOG_JOINT]) if w[MODE] == RIPPLE else 0.0
+    w[g.PEAK_LOG_JOINT] = as_word(max(peak, abs(log_joint(w))))
     w[at.DENSITIES] = w[g.NEW_DENSITIES]
     end_proposal(w)
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import importlib
 import math
 import random
+import threading
 import traceback
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -16,11 +17,12 @@ from blogc.runtime.limits import INFINITE_DENSITY, TOO_DEEP
 from blogc.runtime.native.layout import NULL
 from blogc.runtime.native.tables import word_of
 from blogc.runtime.replay.laws import Backend, Laws
-from blogc.runtime.target import Column, Engine, Kind, Sampler, Samples
+from blogc.runtime.target import MAX_WATCHED, Column, Engine, Kind, Sampler, Samples, Snapshot
 from blogc.runtime.values import spell
 from blogc.runtime.world import Fault, Impossible
 
 FAILED_OBSERVATION = "obs "  # and its number: the name of the site that rules a world out
+_BACKEND_LOCK = threading.Lock()  # a backend has one stack of handlers for all threads
 
 
 @dataclass(frozen=True)
@@ -73,7 +75,7 @@ class ReplayWorld:
         self._random.seed(seed)
         self._laws = Laws(self._target.backend)
         self._recorded = []
-        with self._target.backend.seeded(seed):
+        with _BACKEND_LOCK, self._target.backend.seeded(seed):
             done = engine(self, count)
         traces = [trace for _, trace in self._recorded]
         columns = [
@@ -82,6 +84,10 @@ class ReplayWorld:
         ]
         log_weights = np.array([log_weight for log_weight, _ in self._recorded], np.float64)
         yield Samples(log_weights, np.array([t.densities for t in traces], np.int64), columns, done)
+
+    def snapshot(self) -> Snapshot:
+        latents = self._current.latents
+        return {name: float(latents[name].value) for name in [*latents][:MAX_WATCHED]}
 
     def random(self) -> float:
         return self._random.random() or 0.5
