@@ -6,7 +6,7 @@ from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import IntEnum
 
 from blogc import ir
@@ -156,9 +156,9 @@ class Printer(ABC):
     def _code(self, expr: ir.Expr) -> Code:
         match expr:
             case ir.Equal():
-                return self.compare(expr, negated=False)
+                return self._equality(expr, negated=False)
             case ir.Not(operand=ir.Equal() as equal):
-                return self.compare(equal, negated=True)
+                return self._equality(equal, negated=True)
             case ir.Not():
                 return Code(f"not {self.test(expr.operand).within(Binds.NOT)}", Binds.NOT)
             case ir.And(operands=(only,)) | ir.Or(operands=(only,)):
@@ -182,6 +182,15 @@ class Printer(ABC):
                 return self.code(decision_tree(self.program, expr))
             case _:
                 return self.special(expr)
+
+    def _equality(self, equal: ir.Equal, *, negated: bool) -> Code:
+        """With no constant on the left, where Python warns about `2 is None`."""
+        left, right = equal.left, equal.right
+        if isinstance(left, ir.Const) and isinstance(right, ir.Const):
+            return self.code(ir.Const(ir.BOOLEAN, (left.value == right.value) != negated))
+        if isinstance(left, ir.Const):
+            equal = replace(equal, left=right, right=left)
+        return self.compare(equal, negated=negated)
 
     def operation(self, builtin: ir.Builtin) -> Code:
         """A built-in function by its Python operator."""
@@ -256,13 +265,12 @@ class Printer(ABC):
     def _unnamed(self, expr: ir.Expr) -> Iterator[ir.Expr]:
         stack = [expr]
         while stack:
-            if self.stands_apart(node := stack.pop()):
+            node = stack.pop()
+            if self.stands_apart(node) or (self._is_nameable(node) and node in self.scope.locals):
                 continue
-            if not isinstance(node, _SHARED):
-                stack += reversed(children(node))
-            elif node not in self.scope.locals:
+            if isinstance(node, _SHARED):
                 yield node
-                stack += reversed(children(node))
+            stack += reversed(children(node))
 
     def _surely_evaluated(self, expr: ir.Expr) -> list[ir.Expr]:
         """Inmost first."""

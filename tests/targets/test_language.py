@@ -86,6 +86,7 @@ def test_emitted_programs_pass_ruff(tmp_path):
     long_query = " | ".join(f"n == {k}" for k in range(20))
     more = {
         "constant": "fixed Real half = 1.0 / 2; query half;",
+        "setting": "fixed Integer k = 2; query case k in {null -> 0, 1 -> 10, 2 -> 20};",
         "long": f"random Integer n ~ Poisson(3); query {long_query};",
     }
     for name, text in (MODELS | more).items():

@@ -49,6 +49,7 @@ def expression(of, depth, rng, numbers):
     return re.sub(r"<(\w+)>", lambda hole: expression(hole[1], depth - 1, rng, numbers), form)
 
 
+@pytest.mark.filterwarnings("error::SyntaxWarning")
 @pytest.mark.parametrize(("target", "seed"), [("native", 0), ("pyro", 1), ("pyro", 2)])
 def test_random_queries_agree_with_the_oracle(target, seed):
     rng, numbers = random.Random(seed), itertools.count()
