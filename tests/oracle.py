@@ -98,6 +98,8 @@ def _rank(value):
         return 2, _rank(value.origins), value.index
     if isinstance(value, tuple):
         return 1, tuple(map(_rank, value))
+    if isinstance(value, bool):
+        return 0, not value
     return (3,) if value is None else (0, value)
 
 

@@ -150,12 +150,10 @@ class Binomial(Distribution):
     def log_density(x: int, n: int, p: float) -> float:
         if not 0 <= x <= n:
             return -math.inf
-        fewer = min(x, n - x)
-        if n < 256:
-            orders = log_factorial(n) - log_factorial(n - fewer)
-        else:
-            orders = log_rising(n - fewer + 1.0, fewer)
-        ways = orders - log_factorial(fewer)
+        if n >= 256:  # two Poisson counts, given their sum
+            both = Poisson.log_density(x, n * p) + Poisson.log_density(n - x, n * (1.0 - p))
+            return both - Poisson.log_density(n, n)
+        ways = log_factorial(n) - log_factorial(x) - log_factorial(n - x)
         return ways + times_log(x, p) + times_log_complement(n - x, p)
 
 
@@ -175,6 +173,9 @@ class Poisson(Distribution):
 
     @staticmethod
     def log_density(x: int, mean: float) -> float:
+        if x > 100_000 and mean > 0.5 * x:  # Stirling's series, since large terms would cancel
+            gap = mean - x
+            return x * math.log1p(gap / x) - gap - 0.5 * math.log(math.tau * x) - 1.0 / 12.0 / x
         return times_log(x, mean) - mean - log_factorial(x) if x >= 0 else -math.inf
 
 

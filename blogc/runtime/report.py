@@ -76,7 +76,7 @@ def _figures(answer: Answer) -> Iterator[str]:
 
 
 def _footer(posterior: Posterior) -> str:
-    unit = "steps" if posterior.method == "mh" else "samples"
+    unit = ("step" if posterior.method == "mh" else "sample") + "s" * (posterior.samples != 1)
     parts = [
         f"{METHOD_NAMES[posterior.method]} on {posterior.target}",
         f"{posterior.samples:,} {unit} in {posterior.seconds['infer']:.2f} s",

@@ -188,6 +188,8 @@ def test_native_densities_outside_the_support(name):
 def test_densities_that_scipy_rounds_away():
     assert score("BoundedGeometric", (1e-20, 3), [1])[0] == approx(math.log(1e-20))
     assert score("TruncatedGauss", (0, 1, 0, 1e-30), [0])[0] == approx(math.log(1e30))
+    assert score("Poisson", (1e15,), [1e15])[0] == approx(stats.norm(0, 1e15**0.5).logpdf(0))
+    assert score("Binomial", (4e14, 0.5), [2e14])[0] == approx(stats.norm(0, 1e7).logpdf(0))
     tail = special.log_ndtr(-math.log(99.5 / 10) / 0.01)
     assert score("RoundedLogNormal", (10, 1e-4), [100])[0] == approx(tail, rel=1e-9)
 
@@ -270,3 +272,27 @@ def test_evidence_is_weighed_by_its_density(target):
         truth += log_density(name, law, value + 0)
     posterior = blogc.parse(text + "query 1;").infer(target=target, method="lw", samples=2, seed=1)
     assert posterior.log_evidence == approx(truth, abs=1e-9)
+
+
+@pytest.mark.parametrize("target", ["native", "pyro", "numpyro"])
+def test_the_edges_of_a_support(target):
+    model = blogc.parse("""
+        random Integer rate ~ UniformInt(1, 2);  random Integer top ~ UniformInt(1, 2);
+        random Real wait ~ Exponential(rate);    obs wait = 0;
+        random Real pause ~ Gamma(1, rate);      obs pause = 0;
+        random Real place ~ UniformReal(0, top); obs place = 1;
+        random Integer crowd ~ Poisson(1e9);
+        random Integer misses ~ NegativeBinomial(1e9, 0.5);
+        query rate; query top; query crowd % 2; query misses % 2;""")
+    posterior = model.infer(target=target, method="lw", samples=2000, seed=1)
+    truths = [{"1": 0.2, "2": 0.8}, {"2": 1.0}, *[{"0": 0.5, "1": 0.5}] * 2]
+    for answer, truth in zip(posterior, truths, strict=True):
+        checks.assert_probs(answer, truth, resolves=0.2)
+
+
+@pytest.mark.parametrize("target", ["native", "pyro", "numpyro"])
+@pytest.mark.parametrize("draw", ["UniformInt(n, 1)", "UniformReal(1, n)"])
+def test_ends_that_cross_in_some_world(draw, target):
+    model = blogc.parse(f"random Integer n ~ UniformInt(1, 2); random Real x ~ {draw}; query x;")
+    with pytest.raises(blogc.ModelError, match="low"):
+        model.infer(target=target, method="lw", samples=100, seed=1)

@@ -18,6 +18,9 @@ from blogc_backends.scalar.expressions import TENSORS, ScalarExpressions, are_di
 
 MAX_SHARED_DRAWS = 40  # beyond this many, the `elif`s could nest too deeply for Python
 SAFE_PROBABILITY = 1e-12  # the backends' own Bernoulli clamps what lies nearer to 0 or 1
+SAFE_MEAN = 1000  # of a Poisson count that JAX draws, in single precision
+MENDED = ("DiscreteUniform", "Exponential", "Gamma", "Poisson", "Uniform")
+"""NumPyro's versions differ from BLOG's at the edges, so the support file has its own."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,7 +68,7 @@ class ScalarStatements(ScalarExpressions):
             if not isinstance(expr, ir.Draw):
                 counts = family.makes is not None and objects.may_be_negative(expr)
                 return self._result(expr, "count" * counts)
-            return self._prepare(expr) if shared else self._draw(family, expr)
+            return self._prepare(family, expr) if shared else self._draw(family, expr)
 
         with self.function(family.body):
             head = self._head(family)
@@ -114,10 +117,10 @@ class ScalarStatements(ScalarExpressions):
         if reading == "observed":
             return [Line(f"return {call('dont_care', *self._identity(family))}", draw.span)]
         if reading == "index" or family.key in self.plan.observed:
-            return self._prepare(draw) + self._sample(family, draw, "prior", draw.span)
-        return self._sample(family, draw, self._distribution(draw), draw.span)
+            return self._prepare(family, draw) + self._sample(family, draw, "prior", draw.span)
+        return self._sample(family, draw, self._distribution(family, draw), draw.span)
 
-    def _prepare(self, draw: ir.Draw) -> list[Line]:
+    def _prepare(self, family: ir.Family, draw: ir.Draw) -> list[Line]:
         """Set the `prior` or, for a choice, the `odds` of each value."""
         match draw.distribution, draw.args:
             case "UniformChoice", (among,):
@@ -136,7 +139,7 @@ class ScalarStatements(ScalarExpressions):
                 else:
                     lines = [f"odds = {call('summed', *(f'({k}, {w})' for k, w in pairs))}"]
             case _:
-                lines = [f"prior = {self._distribution(draw)}"]
+                lines = [f"prior = {self._distribution(family, draw)}"]
         return [Line(text, draw.span) for text in lines]
 
     def _has_members(self, among: ir.Expr) -> bool:
@@ -183,13 +186,25 @@ class ScalarStatements(ScalarExpressions):
             + f"{{{name}{'!r' * (quote and var.type == ir.STRING)}}}"
         )
 
-    def _distribution(self, draw: ir.Draw) -> str:
+    def _distribution(self, family: ir.Family, draw: ir.Draw) -> str:
         entry = DISTRIBUTIONS[draw.distribution]
         template = (self.backend == "numpyro" and entry.numpyro) or entry.pyro
         match draw.args:
             case (ir.Const(value=float(p)),) if SAFE_PROBABILITY < p < 1 - SAFE_PROBABILITY:
                 template = template.replace("bernoulli(", "dist.Bernoulli(")
+        name = template.removeprefix("dist.").partition("(")[0]
+        if self.backend == "numpyro" and name in MENDED and not self._is_tame(family, draw):
+            template = template.removeprefix("dist.")
         return template.format(*map(self._argument, draw.args))
+
+    def _is_tame(self, family: ir.Family, draw: ir.Draw) -> bool:
+        """Whether it is sure to stay clear of the edges that `MENDED` is about."""
+        match draw.distribution, draw.args:
+            case "Poisson", (ir.Const(value=float(mean)),):
+                return mean < SAFE_MEAN
+        constant = all(isinstance(arg, ir.Const) for arg in draw.args)
+        unobserved = family.key not in self.plan.observed
+        return unobserved and (constant or draw.distribution in ("Exponential", "Gamma"))
 
     def _argument(self, arg: ir.Expr) -> _Argument:
         code = self.code(arg)

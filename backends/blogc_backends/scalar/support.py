@@ -59,7 +59,7 @@ def _definitions(source: str) -> dict[str, _Helper]:
         match node:
             case ast.Import(names=[alias]) | ast.ImportFrom(names=[alias]):
                 name = alias.asname or alias.name
-                of_backend = alias.name.startswith(("jax", "numpyro", "pyro", "torch"))
+                of_backend = alias.name.startswith(("jax", "numpy", "pyro", "torch"))
                 group = _Group.BACKEND_IMPORT if of_backend else _Group.STANDARD_IMPORT
             case ast.Assign(targets=[ast.Name(id=name)]):
                 group = _Group.VALUE

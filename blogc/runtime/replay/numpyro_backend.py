@@ -16,11 +16,9 @@ BATCH = 32
 _draws = jax.jit(lambda distribution, key: distribution.sample(key, (BATCH,)))
 
 
+@jax.jit  # type: ignore[untyped-decorator]
 def _score(distribution: Any, value: Any) -> Any:
     return jax.numpy.where(distribution.support.check(value), distribution.log_prob(value), -np.inf)
-
-
-_compiled_score = jax.jit(_score)
 
 
 class _Handler(Messenger):  # type: ignore[misc]
@@ -34,9 +32,6 @@ class _Handler(Messenger):  # type: ignore[misc]
 
 
 class Backend:
-    def __init__(self) -> None:
-        self._untraceable: set[type] = set()  # whose `log_prob` branches on a value
-
     @contextmanager
     def seeded(self, seed: int) -> Iterator[None]:
         self._keys = np.random.default_rng(seed)
@@ -52,9 +47,4 @@ class Backend:
         return np.asarray(_draws(distribution, key))
 
     def score(self, distribution: Any, value: Any) -> float:
-        if type(distribution) not in self._untraceable:
-            try:
-                return float(np.asarray(_compiled_score(distribution, value)))
-            except jax.errors.ConcretizationTypeError:
-                self._untraceable.add(type(distribution))
-        return float(_score(distribution, value))
+        return float(np.asarray(_score(distribution, value)))
