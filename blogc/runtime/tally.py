@@ -138,15 +138,14 @@ class Summary:
 
 def summarise(samples: Samples, kinds: Sequence[Kind]) -> Summary:
     """Summarise weighted samples. Overwrites their log weights."""
-    weights = samples.log_weights
+    weights = np.ascontiguousarray(samples.log_weights)
     if len(weights) == 0:
         return Summary([Tally() for _ in kinds], samples.done)
     most = int(samples.densities.max())
     if (fewest := most and int(samples.densities.min())) < most:
         weights[samples.densities > fewest] = -math.inf
     log_scale = float(weights.max())
-    weights -= log_scale
-    np.exp(weights, out=weights)
+    sums.exponentiate(weights, log_scale)
     columns = zip(samples.columns, kinds, strict=True)
     tallies = [tally(column, kind, weights) for column, kind in columns]
     return Summary(

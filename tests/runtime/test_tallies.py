@@ -14,7 +14,7 @@ from scipy import special
 import blogc
 from blogc.runtime import engines
 from blogc.runtime.estimates import describe, weighted_error
-from blogc.runtime.native import layout
+from blogc.runtime.native import layout, sums
 from blogc.runtime.native.layout import NULL
 from blogc.runtime.tally import MAX_LEVELS, SKETCH_POINTS, Summary, summarise
 from blogc.runtime.target import Column, Samples
@@ -133,3 +133,10 @@ def test_the_native_heap_does_not_grow_with_the_samples(ever_new):
     found = deeply(tops)
     assert len(found) > 2
     assert max(found) - layout.HEAP < 2 * (layout.CROWDED - layout.HEAP)
+
+
+def test_weights_from_their_logs():
+    logs = np.array([*np.random.default_rng(1).uniform(-690, 3, 1001), 3, -np.inf, -1e300, -800])
+    weights = logs.copy()
+    sums.exponentiate(weights, 3.0)
+    assert weights == approx(np.exp(logs - 3), rel=2e-14, abs=0)

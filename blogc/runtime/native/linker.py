@@ -122,7 +122,8 @@ def _optimise(modules: Mapping[str, str], entries: list[str]) -> bytes:
     tuning = llvm.create_pipeline_tuning_options(speed_level=2)
     if large:
         tuning.inlining_threshold = 25
-    tuning.loop_unrolling = tuning.loop_vectorization = tuning.slp_vectorization = False
+    tuning.loop_unrolling = tuning.slp_vectorization = False
+    tuning.loop_vectorization = not own  # a model's loops are short
     builder = llvm.create_pass_builder(machine, tuning)
     builder.getModulePassManager().run(whole, builder)
     code: bytes = machine.emit_object(whole)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import sys
 from collections.abc import Callable
 from functools import cache
@@ -10,12 +11,22 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from blogc.library.hints import inline
 from blogc.library.variates import Words
 from blogc.runtime.native import linker
-from blogc.runtime.native.primitives import as_real, as_word
+from blogc.runtime.native.primitives import as_real, as_word, select
 
 Floats = NDArray[np.float64]
 LANES = 4  # copies of each sum, so that neighbouring samples need not wait for each other
+ROUNDER = 1.5 * 2.0**52  # adding it leaves the nearest integer in a double's low bits
+LOG_2_HIGH = float.fromhex("0x1.62e42feep-1")  # short, so that its multiples are exact
+LOG_2_LOW = 1.9082149292705877e-10
+TAYLOR = tuple(1.0 / math.factorial(n) for n in range(12))
+
+
+def exponentiate(logs: Floats, scale: float) -> None:
+    """Turn log weights into weights relative to exp(`scale`), in place."""
+    _call(_exponentiate, [np.array([scale]), logs])
 
 
 def by_level(words: NDArray[np.int64], weights: Floats, low: int, top: int) -> Floats:
@@ -45,12 +56,34 @@ def at_equal_steps(values: Floats, weights: Floats, step: float, points: int) ->
 
 @cache
 def kernel() -> linker.Kernel:
-    return linker.link("", sys.modules[__name__], [_add_levels, _add_powers, _take_steps])
+    entries = [_exponentiate, _add_levels, _add_powers, _take_steps]
+    return linker.link("", sys.modules[__name__], entries)
 
 
 def _call(entry: Callable[..., int], arrays: list[NDArray[Any]], *numbers: int) -> int:
     arrays = [np.ascontiguousarray(array) for array in arrays]
     return kernel().call(entry, *(array.ctypes.data for array in arrays), len(arrays[-1]), *numbers)
+
+
+@inline
+def _exp(x: float) -> float:
+    """For x up to 0, to 14 digits. With no call or branch, a loop does several at a time."""
+    rounded = x * (1.0 / (LOG_2_HIGH + LOG_2_LOW)) + ROUNDER
+    r = x - (rounded - ROUNDER) * LOG_2_HIGH - (rounded - ROUNDER) * LOG_2_LOW
+    c, r2 = TAYLOR, r * r
+    r4 = r2 * r2
+    low = c[0] + c[1] * r + (c[2] + c[3] * r) * r2
+    middle = c[4] + c[5] * r + (c[6] + c[7] * r) * r2
+    high = c[8] + c[9] * r + (c[10] + c[11] * r) * r2
+    power = as_real((as_word(rounded) + 1023) << 52)
+    return as_real(select(x > -700.0, as_word((low + (middle + high * r4) * r4) * power), 0))
+
+
+def _exponentiate(scale: Words, logs: Words, count: int) -> int:
+    shift = as_real(scale[0])
+    for i in range(count):
+        logs[i] = as_word(_exp(as_real(logs[i]) - shift))
+    return count
 
 
 def _add_levels(bins: Words, words: Words, weights: Words, count: int, low: int, top: int) -> int:
