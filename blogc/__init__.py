@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Any
 from blogc.diagnostics import BlogcError, InferenceError, ModelError, UsageError
 
 if TYPE_CHECKING:
-    from blogc.api import Model, Program, load, parse
+    from blogc.api import Model, load, parse
+    from blogc.program import Program
     from blogc.runtime.results import Answer, Posterior
 
 __all__ = [

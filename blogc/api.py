@@ -2,75 +2,51 @@
 
 from __future__ import annotations
 
-import importlib.util
-import itertools
-import linecache
+import math
 import os
-import time
-from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field, replace
-from functools import cached_property
+import secrets
+from dataclasses import replace
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from blogc_backends.layout import Emitted
-
-from blogc import frontend, ir
+from blogc import frontend, inputs, ir
 from blogc.analysis.plan import Plan, plan
+from blogc.analysis.stages import stages
+from blogc.analysis.times import TIMELESS, Calendar
 from blogc.analysis.wellformed import Verdict, judge
-from blogc.diagnostics import NOWHERE, Diagnostic, ModelError, Source, UsageError
+from blogc.diagnostics import Diagnostic, ModelError, Source, UsageError
+from blogc.inputs import Texts
+from blogc.library.plugins import gather
+from blogc.program import Program, Progress
 from blogc.runtime.options import Options
 from blogc.runtime.threads import deeply
-from blogc.runtime.world import Fault
 
 if TYPE_CHECKING:
-    from blogc.runtime.results import Posterior
-    from blogc.runtime.target import Target
-
-TARGETS = ("native", "pyro", "numpyro")
-BLOG_SUFFIXES = (".blog", ".dblog", ".mblog", ".eblog", ".qblog")
-MAX_FILE_BYTES = 20_000_000
-Texts = str | Iterable[str]
-_programs_run = itertools.count(1)
+    from blogc.runtime.results import Answer, Posterior
+    from blogc.simulation import Simulation
 
 
-def load(*paths: str | os.PathLike[str]) -> Model:
-    """Read one program from one or more files. A file that is named twice is read once."""
+def load(*paths: str | os.PathLike[str], data: Any = (), plugins: Any = ()) -> Model:
+    """Read one program from one or more files. A file that is named twice is read once.
+
+    `data` is a table or a list of them: paths of CSV or TSV files, or DataFrames. `plugins` is a
+    Python file's path, a function or a distribution, or a list of them, or a dictionary by name.
+    """
     if not paths:
         raise UsageError("no file to load")
     files = {os.path.realpath(path): Path(path) for path in paths}
-    return _checked([_read(path) for path in files.values()])
+    return _checked([inputs.program(path) for path in files.values()], data, plugins)
 
 
-def parse(text: str, name: str = "<model>") -> Model:
+def parse(text: str, name: str = "<model>", *, data: Any = (), plugins: Any = ()) -> Model:
     """Read a program from text. Messages call it `name`."""
-    return _checked([Source(name, text)])
+    return _checked([Source(name, text)], data, plugins)
 
 
-def _read(path: Path) -> Source:
-    try:
-        with path.open(encoding="utf-8-sig") as file:
-            if path.suffix.lower() not in BLOG_SUFFIXES:
-                raise UsageError(
-                    f"{path}: not a BLOG file, which ends in {' '.join(BLOG_SUFFIXES)}"
-                )
-            return Source(str(path), file.read(MAX_FILE_BYTES + 1))
-    except OSError as error:
-        raise UsageError(f"{path}: {error.strerror}") from None
-    except UnicodeDecodeError:
-        raise ModelError(Diagnostic(f"{path}: not UTF-8 text: save it as UTF-8", NOWHERE)) from None
-
-
-def _checked(sources: list[Source]) -> Model:
-    return deeply(lambda: Model(frontend.read(sources)))
-
-
-def _texts(given: Texts) -> list[str]:
-    """A dictionary is refused: its keys alone would read as evidence that each is true."""
-    texts = list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
-    if isinstance(given, Mapping) or not all(isinstance(text, str) for text in texts):
-        raise UsageError('evidence and queries are strings of BLOG, as in ["f(x) = v"]')
-    return texts
+def _checked(sources: list[Source], data: Any, plugins: Any) -> Model:
+    tables, code = inputs.tables(data), gather(inputs.several(plugins))
+    return deeply(lambda: Model(frontend.read(sources, tables, code)))
 
 
 class Model:
@@ -91,116 +67,88 @@ class Model:
     def warnings(self) -> tuple[Diagnostic, ...]:
         return (*self._checked.warnings, *self.verdict.diagnostics)
 
-    def extend(self, *, evidence: Texts = (), queries: Texts = ()) -> Model:
-        """A model with more evidence, such as `f(x) = v`, and more queries."""
-        texts = _texts(evidence), _texts(queries)
-        return deeply(lambda: Model(self._checked.extend(*texts))) if any(texts) else self
+    def extend(self, *, evidence: Texts = (), queries: Texts = (), data: Any = ()) -> Model:
+        """A model with more evidence, such as `f(x) = v`, more queries and more tables."""
+        more = inputs.texts(evidence), inputs.texts(queries), inputs.tables(data)
+        return deeply(lambda: Model(self._checked.extend(*more))) if any(more) else self
 
     def compile(self, target: str = "native") -> Program:
-        if target not in TARGETS:
-            raise UsageError(f"unknown target {target!r}: choose from {', '.join(TARGETS)}")
-        return deeply(lambda: self._emit(target))
+        return Program.of(self.plan, target, self.verdict)
 
     def infer(
         self,
         *,
         evidence: Texts = (),
         queries: Texts = (),
+        data: Any = (),
         method: str = "auto",
         target: str = "native",
         samples: int | None = None,
         seed: int | None = None,
         threads: int | None = None,
         time: float = 60.0,
-        progress: Callable[[str, float], None] = lambda *_: None,
+        filter: bool = False,
+        progress: Progress = lambda *_: None,
     ) -> Posterior:
         """Answer the program's queries, then `queries`.
 
         Without `samples`, this goes on until the answers are accurate or `time` seconds have
-        passed, and raises `InferenceError` in place of an answer that cannot be trusted.
+        passed, and raises `InferenceError` in place of an answer that cannot be trusted. With
+        `filter`, each query is given only the evidence up to its own time.
         """
-        options = Options(method, samples, seed, threads, time)
-        return _infer(self.extend(evidence=evidence, queries=queries), target, options, progress)
+        options = Options(method, samples, seed, threads, time, filter)
+        model = self.extend(evidence=evidence, queries=queries, data=data)
+        if filter and not (method in ("auto", "smc") and deeply(lambda: stages(model.plan)).causal):
+            return _filter_time_by_time(model, target, options, progress)
+        return Program.of(model.plan, target, model.verdict, options).infer(options, progress)
+
+    def sample(
+        self,
+        worlds: int = 1,
+        *,
+        only: Texts = (),
+        steps: int | None = None,
+        seed: int | None = None,
+        target: str = "native",
+    ) -> Simulation:
+        """Worlds from the prior, as tables that `data` reads back.
+
+        `only` names the random functions to write, and times run from 0 to below `steps`.
+        """
+        from blogc.simulation import simulate
+
+        options = Options("lw", worlds, seed)
+        names = inputs.texts(only)
+        return deeply(lambda: simulate(self.ir, self.verdict, names, steps, target, options))
 
     @cached_property
     def plan(self) -> Plan:
         return deeply(lambda: plan(self.ir))
 
-    def _emit(self, target: str) -> Program:
-        if target == "native":
-            from blogc_backends.native import emit as native
 
-            code, data = native.emit(self.plan, proved=self.verdict.status == "proved")
-            return Program(target, self.plan, code, data)
-        from blogc_backends.scalar import emit as scalar
-
-        return Program(target, self.plan, scalar.emit(self.plan, target))
-
-
-@dataclass(frozen=True)
-class Program:
-    """An emitted program."""
-
-    target: str
-    _plan: Plan = field(repr=False)
-    _code: Emitted = field(repr=False)
-    _data: dict[str, Any] = field(repr=False, default_factory=dict)
-
-    @cached_property
-    def source(self) -> str:
-        if self.target != "native":
-            return self._code.source
-        from blogc_backends.native.emit import standalone
-
-        return standalone(self._code, self._data)
-
-    @cached_property
-    def model(self) -> Callable[[], dict[str, Any]]:
-        """A plain Pyro or NumPyro model, which returns the queries' values by their text."""
-        if self.target == "native":
-            raise UsageError("only a Pyro or NumPyro program has a model function")
-        if importlib.util.find_spec(self.target) is None:
-            raise UsageError(f'{self.target} is not installed: pip install ".[{self.target}]"')
-        name = f"<{self.target} program {next(_programs_run)}>"
-        linecache.cache[name] = len(self.source), None, self.source.splitlines(True), name
-        namespace: dict[str, Any] = {"__name__": "model"}
-        exec(deeply(lambda: compile(self.source, name, "exec")), namespace)
-        return namespace["model"]  # type: ignore[no-any-return]
-
-    def _runnable(self) -> Target:
-        if self.target == "native":
-            from blogc.runtime.native.target import NativeTarget
-
-            return NativeTarget(self._code.source, **self._data)
-        from blogc_backends.scalar.emit import query_kinds
-
-        from blogc.runtime.replay.world import replay_target
-
-        return replay_target(self.target, self.model, query_kinds(self._plan.program))
-
-
-def _infer(
-    model: Model, target: str, options: Options, progress: Callable[[str, float], None]
+def _filter_time_by_time(
+    model: Model, target: str, options: Options, progress: Progress
 ) -> Posterior:
-    from blogc.runtime.inference import infer
-    from blogc.runtime.runs import NoWorld
-
-    start = time.perf_counter()
-    program = model.compile(target)
-    try:
-        posterior = infer(program._runnable(), options, progress)
-    except Fault as fault:
-        places = [program._code.places[n] for n in fault.lines if n in program._code.places]
-        raise ModelError(Diagnostic(fault.message, places[-1] if places else NOWHERE)) from None
-    except NoWorld as failure:
-        evidence = model.plan.evidence[failure.observation]
-        message = f"no world fits this observation, of {failure.tried:,} tried"
-        advice = "it is impossible given the model and the other evidence, or too improbable to hit"
-        if evidence.measure_zero:
-            advice = (
-                "a continuous quantity never hits one value: add noise, as in Gaussian(x, 0.01)"
-            )
-        raise ModelError(Diagnostic(message, evidence.span, help=advice)) from None
-    sampling = posterior.seconds["infer"]
-    seconds = {"compile": time.perf_counter() - start - sampling, "infer": sampling}
-    return replace(posterior, seconds=seconds)
+    """One run for each time that the queries are about. Timeless ones get all the evidence."""
+    calendar, queries = Calendar(model.ir), model.ir.queries
+    times = [math.inf if (t := calendar.latest(q.expr)) == TIMELESS else t for q in queries]
+    seed = secrets.randbelow(10**9) if options.seed is None else options.seed
+    options = replace(options, filter=False, seed=seed)
+    runs = []
+    answers: dict[int, Answer] = {}
+    for time in sorted(set(times)) or [math.inf]:
+        places = [place for place, own in enumerate(times) if own == time]
+        asked = tuple(queries[place] for place in places)
+        part = replace(model.ir, observations=calendar.until(time), queries=asked)
+        program = Program.of(deeply(partial(plan, part)), target, model.verdict, options)
+        runs.append(program.infer(options, progress))
+        answers |= dict(zip(places, runs[-1].answers, strict=True))
+    whole = sum(map(len, part.observations)) == sum(map(len, model.ir.observations))
+    return replace(
+        runs[-1],
+        answers=tuple(answers[place] for place in sorted(answers)),
+        samples=sum(run.samples for run in runs),
+        log_evidence=runs[-1].log_evidence if whole else None,
+        warnings=tuple(dict.fromkeys(warning for run in runs for warning in run.warnings)),
+        seconds={key: sum(run.seconds[key] for run in runs) for key in runs[-1].seconds},
+    )

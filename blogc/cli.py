@@ -13,7 +13,9 @@ import click
 
 from blogc import api
 from blogc.diagnostics import UsageError
+from blogc.inputs import BLOG_SUFFIXES
 from blogc.ir import text
+from blogc.program import TARGETS
 from blogc.runtime.command import SETTINGS, Command, reporting, run_options
 from blogc.runtime.report import progress_bar, show
 from blogc.runtime.threads import deeply
@@ -23,6 +25,10 @@ def program_options(command: Command) -> Command:
     for option in (
         click.option("--evidence", multiple=True, metavar="E", help="Also observe E: 'f(x) = v'."),
         click.option("--query", "queries", multiple=True, metavar="Q", help="Also ask for Q."),
+        click.option("--data", multiple=True, metavar="TABLE", help="Read a CSV or TSV table."),
+        click.option(
+            "--plugin", "plugins", multiple=True, metavar="FILE.py", help="Use its Python."
+        ),
         click.argument("files", nargs=-1, required=True, metavar="FILE...", type=click.Path()),
     ):
         command = option(command)
@@ -30,12 +36,16 @@ def program_options(command: Command) -> Command:
 
 
 target_option = click.option(
-    "--target", type=click.Choice(api.TARGETS), default="native", show_default=True
+    "--target", type=click.Choice(TARGETS), default="native", show_default=True
 )
 
 
-def _load(files: Sequence[str], evidence: Sequence[str], queries: Sequence[str]) -> api.Model:
-    model = api.load(*files).extend(evidence=evidence, queries=queries)
+def _load(options: dict[str, Any]) -> api.Model:
+    """Takes the `program_options` out of a command's."""
+    model = api.load(
+        *options.pop("files"), data=options.pop("data"), plugins=options.pop("plugins")
+    )
+    model = model.extend(evidence=options.pop("evidence"), queries=options.pop("queries"))
     for warning in model.warnings:
         print(warning, file=sys.stderr)
     return model
@@ -56,7 +66,7 @@ def main() -> None:
 @reporting
 def check(**program: Any) -> None:
     """Check syntax and types, and whether the model is well defined."""
-    model = _load(**program)
+    model = _load(program)
     _ = model.plan  # finds evidence that cannot be weighted
     print(f"{model.verdict.status}: {model.verdict.reason}")
 
@@ -69,15 +79,27 @@ def check(**program: Any) -> None:
 @reporting
 def compile_(target: str, emit: str, output: str, **program: Any) -> None:
     """Write the model as a Python program."""
-    model = _load(**program)
+    read = _paths(program)
+    model = _load(program)
     source = deeply(lambda: text.show(model.ir)) if emit == "ir" else model.compile(target).source
+    _write(source, output, read)
+
+
+def _paths(options: dict[str, Any]) -> list[str]:
+    return [*options["files"], *options["data"], *options["plugins"]]
+
+
+def _write(text: str, output: str, read: Sequence[str]) -> None:
+    path, content = Path(output), text.encode(errors="backslashreplace")
     try:
         if output == "-":
-            click.echo(source.encode(), nl=False)
-        elif _is_model(Path(output), program["files"]):
-            raise UsageError(f"{output}: refusing to write over a model file")
+            click.echo(content, nl=False)
+        elif path.suffix.lower() in BLOG_SUFFIXES or (
+            path.exists() and any(map(path.samefile, read))
+        ):
+            raise UsageError(f"{output}: refusing to write over a model file or its input")
         else:
-            Path(output).write_text(source, encoding="utf-8")
+            path.write_bytes(content)
     except BrokenPipeError:
         raise  # the reader has seen enough, and click leaves quietly
     except OSError as error:
@@ -85,10 +107,34 @@ def compile_(target: str, emit: str, output: str, **program: Any) -> None:
         raise UsageError(f"{place}: {error.strerror}") from None
 
 
-def _is_model(path: Path, files: Sequence[str]) -> bool:
-    return path.suffix.lower() in api.BLOG_SUFFIXES or (
-        path.exists() and any(map(path.samefile, files))
-    )
+@main.command()
+@program_options
+@target_option
+@click.option("-n", "worlds", type=click.IntRange(1), default=1, show_default=True, help="Worlds.")
+@click.option("--only", multiple=True, metavar="F", help="Write just this random function.")
+@click.option(
+    "--steps", type=click.IntRange(1), help="Times from 0.  [default: those mentioned, or 10]"
+)
+@click.option("--seed", type=int, metavar="S", help="[default: a fresh one, which is printed]")
+@click.option("-o", "output", type=click.Path(), default="-", help="[default: standard output]")
+@reporting
+def sample(output: str, **options: Any) -> None:
+    """Write worlds from the prior, as tables that --data reads back.
+
+    With -o DATA.csv, several worlds go to DATA-1.csv, DATA-2.csv and so on.
+    """
+    read = _paths(options)
+    simulation = _load(options).sample(**options)
+    for warning in simulation.warnings:
+        print(f"warning: {warning}", file=sys.stderr)
+    if options["seed"] is None:
+        print(f"seed {simulation.seed}", file=sys.stderr)
+    if output == "-" or len(simulation.worlds) == 1:
+        _write(simulation.csv(), output, read)
+        return
+    for place in range(len(simulation.worlds)):
+        path = Path(output).with_stem(f"{Path(output).stem}-{place + 1}")
+        _write(simulation.csv(place), str(path), read)
 
 
 @main.command()
@@ -96,15 +142,9 @@ def _is_model(path: Path, files: Sequence[str]) -> bool:
 @target_option
 @run_options
 @reporting
-def run(
-    files: Sequence[str],
-    evidence: Sequence[str],
-    queries: Sequence[str],
-    as_json: bool,
-    **options: Any,
-) -> None:
+def run(as_json: bool, **options: Any) -> None:
     """Answer the model's queries."""
-    model = _load(files, evidence, queries)
+    model = _load(options)
     with progress_bar() as progress:
         posterior = model.infer(progress=progress, **options)
     if not posterior.answers:

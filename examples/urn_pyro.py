@@ -134,7 +134,7 @@ def observe(function, *args, value):
     TESTS.append(lambda: value == (None if None in key else plain(function(*args))))
     if value is not None and key not in WORLD:
         CLAMPS.setdefault(key, (value, len(TESTS)))
-    elif isinstance(value, float) and key not in CLAMPS and plain(WORLD[key]) is not WORLD[key]:
+    elif isinstance(value, float | tuple) and key not in CLAMPS and hasattr(WORLD[key], "ndim"):
         raise ValueError(OBSERVED_TOO_LATE)
 
 
@@ -164,8 +164,10 @@ def rule_out(number):
 
 
 def plain(value):
-    """A Python number in place of a tensor."""
-    return value.item() if hasattr(value, "item") else value
+    """A Python number, or a tuple of rows, in place of a tensor."""
+    if not hasattr(value, "ndim"):
+        return value
+    return tuple(map(tuple, value.tolist())) if value.ndim else value.item()
 
 
 def real(value):

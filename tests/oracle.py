@@ -125,7 +125,7 @@ def spell(program, of, value):
         case ir.REAL:
             return repr(float(value))
         case _:
-            return str(value)
+            return '"null"' if value == "null" else str(value)
 
 
 # Evaluation.
@@ -193,7 +193,10 @@ class Run:
         leaf = self.leaf(family.body, scope)
         if not isinstance(leaf, ir.Draw):
             return convert(self.value(leaf, scope))
-        law = _law(leaf.distribution, self.values(leaf.args, scope))
+        args = self.values(leaf.args, scope)
+        if leaf.distribution == "UniformChoice" and len(args) == 2:
+            args = (Bag(item for item in args[0] if item not in args[1]),)
+        law = _law(leaf.distribution, args)
         if seen is _UNSEEN and law.listable:
             raise Split(variable, law, convert)
         if seen is _UNSEEN:

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import re
 import textwrap
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
 from functools import cache
 from typing import Any
 
@@ -13,11 +13,14 @@ from blogc.diagnostics import NOWHERE, Diagnostic, ModelError, Span, printable
 
 WIDTH = 100
 INDENT = "    "
+DATA_MARK = "\n# data\t\n"  # no statement's comment can hold a tab
 TOO_NESTED = "this nests too deeply for Python: the limits are 90 branches and 20 variables"
 _STRING = r""""(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'"""
 _BREAKS = (" for ", ", ", " if | else ", " or ", " and ", " == | != | [<>]=? ", " [-+] ", " [*/] ")
 _TOKEN = re.compile(rf"{_STRING}|[][(){{}}]|{'|'.join(_BREAKS)}")
-_STATEMENT = re.compile(rf"(return |(?:el)?if |\w+ \+?= |(?:{_STRING}): )(.*?)([:,]?)$")
+_STATEMENT = re.compile(
+    rf"(yield lambda[^:]*: |return |(?:el)?if |\w+ \+?= |(?:{_STRING}): (?:lambda: )?)(.*?)([:,]?)$"
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,6 +34,8 @@ class Emitted:
     source: str
     places: Mapping[int, Span]
     """The part of the model that each line stems from."""
+    plugins: Mapping[str, tuple[str, Any]] = field(default_factory=dict)
+    """For the name of each plug-in, the line that loads it, and what that loads."""
 
 
 def indented(lines: Iterable[Line]) -> list[Line]:
@@ -43,6 +48,43 @@ def comment(span: Span) -> list[Line]:
     return [Line(f"# {part}") for line in lines for part in textwrap.wrap(line, WIDTH - 2)]
 
 
+def literal(opening: str, items: Iterable[str], closing: str) -> list[str]:
+    """A long list or dictionary, with as many items on a line as fit."""
+    lines, line = [opening], INDENT[1:]
+    for item in items:
+        if len(line) + len(item) + 2 > WIDTH and line.strip():
+            lines.append(line)
+            line = INDENT[1:]
+        line += f" {item},"
+    return [*lines, *[line] * bool(line.strip()), closing]
+
+
+def data_lines(value: Any, spell: Callable[[Any], str] = repr) -> list[str]:
+    """A literal for nested dictionaries, lists and tuples, in time that grows as they do."""
+    if isinstance(value, dict):
+        entries = [(f"{key!r}: ", item) for key, item in value.items()]
+    elif isinstance(value, list | tuple):
+        entries = [("", item) for item in value] if value and type(value[0]) is not int else []
+    else:
+        return [spell(value)]
+    opening, closing = (
+        "{}" if isinstance(value, dict) else "[]" if isinstance(value, list) else "()"
+    )
+    if not entries:
+        parts = [[repr(item)] for item in value]
+    else:
+        parts = [data_lines(item, spell) for _, item in entries]
+        for (key, _), part in zip(entries, parts, strict=True):
+            part[0] = key + part[0]
+    if all(len(part) == 1 for part in parts):
+        short = len(parts) < WIDTH and ", ".join(part[0] for part in parts)
+        if short is not False and len(short) < WIDTH - 30:
+            return [opening + short + "," * (closing == ")" and len(parts) == 1) + closing]
+        return literal(opening, (part[0] for part in parts), closing)
+    lines = (INDENT + line for part in parts for line in (*part[:-1], f"{part[-1]},"))
+    return [opening, *lines, closing]
+
+
 def separated(blocks: Iterable[list[Line]]) -> list[Line]:
     return [line for block in blocks if block for line in (Line(), Line(), *block)][2:]
 
@@ -53,11 +95,11 @@ def identifiers(lines: Iterable[Line]) -> set[str]:
     return set(re.findall(rf"f?(?:{_STRING})|\.\w+|(\w+)", "\n".join(code))) - {""}
 
 
-def render(template: str, body: list[Line], **context: Any) -> Emitted:
-    """Fill in a template, which has `body` once."""
+def render(template: str, body: list[Line], data: str = "", **context: Any) -> Emitted:
+    """Fill in a template, which has `body` once, and after it perhaps a mark for `data`."""
     fitted = [Line(text, line.span) for line in body for text in fit(line.text)]
     text = "\n".join(line.text for line in fitted)
-    source = fill(template, body=text, **context)
+    source = fill(template, body=text, data=data and DATA_MARK, **context)
     first = source.count("\n", 0, source.index(text)) + 1
     places = {first + i: line.span for i, line in enumerate(fitted) if line.span is not NOWHERE}
     try:
@@ -67,7 +109,7 @@ def render(template: str, body: list[Line], **context: Any) -> Emitted:
             raise
         span = next((places[n] for n in places if n >= (error.lineno or 0)), NOWHERE)
         raise ModelError(Diagnostic(TOO_NESTED, span)) from None
-    return Emitted(source, places)
+    return Emitted(source.replace(DATA_MARK, data), places)
 
 
 def fill(template: str, **context: Any) -> str:

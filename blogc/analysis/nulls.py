@@ -24,6 +24,7 @@ from blogc.library.functions import FUNCTIONS
 Facts = frozenset[ir.Expr]
 """Lowered expressions that are known not to be null."""
 D = TypeVar("D", bound=ir.Definition)
+_AVERAGES = ("mean", "median", "mode")
 _ORDERINGS = ("<", ">", "<=", ">=")
 
 
@@ -165,6 +166,18 @@ class NullLowering:
                 return Guarded(replace(expr, args=args), key in self._nullable, guards)
             case ir.Builtin():
                 return self._builtin(expr, facts)
+            case ir.Foreign():
+                guards, args = self._arguments(expr.args, facts)
+                return Guarded(replace(expr, args=args), False, guards)
+            case ir.Lookup():
+                guards, args = self._arguments(expr.args, facts)
+                found = Guarded(replace(expr, args=args), not expr.table.total, guards)
+                is_set = isinstance(expr.type, ir.SetType)
+                return Guarded(found.otherwise(null(expr))) if is_set else found
+            case ir.Pick():
+                guards, (index,) = self._arguments([expr.index], facts)
+                of = self._lower(expr.of, facts).core
+                return Guarded(replace(expr, of=of, index=index), True, guards)
             case ir.Position() | ir.Origin():
                 guards, (of,) = self._arguments([expr.of], facts)
                 return Guarded(replace(expr, of=of), self._is_partial(expr), guards)
@@ -296,9 +309,9 @@ class NullLowering:
             expr = replace(expr, of=replace(expr.of, element=truth))
         of = self._lower(expr.of, facts)
         guards: tuple[ir.Expr, ...] = ()
-        if of.nullable and expr.op in ("sum", "min", "max"):
+        if of.nullable and expr.op in ("sum", "min", "max", *_AVERAGES):
             guards = (_holds_null(of.core),)
-        return Guarded(replace(expr, of=of.core), expr.op == "only", guards)
+        return Guarded(replace(expr, of=of.core), expr.op in ("only", *_AVERAGES), guards)
 
     def _draw(self, draw: ir.Draw, facts: Facts) -> Guarded:
         nullable = False
@@ -307,7 +320,9 @@ class NullLowering:
             empty = not (isinstance(among.core, ir.Collection) and among.core.items)
             if isinstance(among.core, ir.Objects) and not among.core.pins:
                 empty = self._source.types[str(draw.args[0].type.element)].size == 0  # type: ignore[union-attr]
-            return Guarded(replace(draw, args=(among.core,)), among.nullable or empty)
+            taken = [self._lower(arg, facts).core for arg in draw.args[1:]]
+            chosen = replace(draw, args=(among.core, *taken))
+            return Guarded(chosen, among.nullable or empty or bool(taken))
         if draw.distribution == "Categorical":
             values, weights = draw.args
             assert isinstance(weights, ir.Collection)
@@ -316,7 +331,8 @@ class NullLowering:
             args, nullable = (found.core, replace(weights, items=items)), found.nullable
         else:
             guards, args = self._arguments(draw.args, facts)  # type: ignore[assignment]
-        fault = ir.Fail(draw.type, f"a parameter of {draw.distribution} is null", span=draw.span)
+        name = draw.plugin.name if draw.plugin else draw.distribution
+        fault = ir.Fail(draw.type, f"a parameter of {name} is null", span=draw.span)
         checked = Guarded(replace(draw, args=args), False, guards)
         return Guarded(checked.otherwise(fault), nullable)
 
@@ -341,9 +357,11 @@ def _without_null(draw: ir.Expr, default: ir.Expr) -> ir.Expr:
     if not isinstance(draw, ir.Draw):
         return draw
     among, *weights = draw.args
-    if isinstance(among, ir.Collection) and weights:
+    if draw.distribution == "Categorical" and isinstance(among, ir.Collection):
         return replace(draw, args=(replace(among, items=(*map(defaulted, among.items),)), *weights))
     var = ir.Var(draw.type, f"item:{draw.span.start}")
     values = ir.Comprehension(among.type, defaulted(var), (ir.Binding(var, among),), TRUE)
+    if weights:  # the names of symbol evidence, which has a value for each of them
+        return draw
     empty = ir.Equal(ir.BOOLEAN, ir.Aggregate(ir.INTEGER, "size", among), ir.Const(ir.INTEGER, 0))
     return ir.If(draw.type, empty, default, replace(draw, args=(values,)), span=draw.span)

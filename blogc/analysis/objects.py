@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import reduce
 
 from blogc import ir
 from blogc.analysis.graph import cycles
-from blogc.ir.walk import free_variables, map_children, substitute
+from blogc.ir.walk import free_variables, leaves, map_children
 
 TRUE = ir.Const(ir.BOOLEAN, True)
 FALSE = ir.Const(ir.BOOLEAN, False)
@@ -62,7 +62,7 @@ def sources(
                 for origin, param in zip(statement.origins, statement.params, strict=True)
             ]
             bindings = tuple(
-                ir.Binding(var, (listed or {}).get(var.type) or _every(var.type))
+                ir.Binding(var, (listed or {}).get(var.type) or every(var.type))
                 for var in args
                 if var not in pins.values()
             )
@@ -71,7 +71,7 @@ def sources(
     return found
 
 
-def _every(of: ir.Type) -> ir.Expr:
+def every(of: ir.Type) -> ir.Expr:
     if of == ir.BOOLEAN:
         return ir.Collection(ir.SetType(of), (TRUE, FALSE))
     if not isinstance(of, ir.ObjectType):  # only a pin that turns out null can lead here
@@ -148,15 +148,69 @@ def count_without_listing(program: ir.Program, expr: ir.Expr) -> ir.Expr:
 
 
 def _count(program: ir.Program, objects: ir.Objects) -> ir.Expr | None:
-    wanted, values = listing(objects)
-    if lineage(program, wanted):
+    if lineage(program, listing(objects)[0]):
         return None
+    return _total(program, objects, _pinned_sources(program, objects))
+
+
+def _pinned_sources(program: ir.Program, objects: ir.Objects) -> list[Source]:
+    wanted, values = listing(objects)
     pins: dict[ir.Expr, ir.Expr] = dict(zip(parameters(program, wanted), values, strict=True))
-    terms: list[ir.Expr] = []
-    if (named := distinct_count(program, wanted)) or not sources(program, wanted):
-        terms.append(ir.Const(ir.INTEGER, named))
-    for source in sources(program, wanted):
-        count = substitute(source.count, pins)
-        each = ir.Comprehension(ir.SetType(ir.INTEGER), count, source.bindings, TRUE)
-        terms.append(ir.Aggregate(ir.INTEGER, "sum", each) if source.bindings else count)
+    return [
+        replace(source, count=replace(source.count, args=args))
+        for source in sources(program, wanted)
+        for args in [tuple(pins.get(arg, arg) for arg in source.count.args)]
+    ]
+
+
+def _total(program: ir.Program, objects: ir.Objects, counted: Sequence[Source]) -> ir.Expr:
+    wanted, _ = listing(objects)
+    terms = [_summed(source, TRUE) for source in counted]
+    if (named := distinct_count(program, wanted)) or not terms:
+        from_data = program.types[wanted.of.name].from_data
+        terms.insert(0, ir.Const(ir.INTEGER, named, from_data=from_data))
     return reduce(lambda a, b: ir.Builtin(ir.INTEGER, "add", (a, b), span=objects.span), terms)
+
+
+def _summed(source: Source, condition: ir.Expr) -> ir.Expr:
+    each = ir.Comprehension(ir.SetType(ir.INTEGER), source.count, source.bindings, condition)
+    return ir.Aggregate(ir.INTEGER, "sum", each) if source.bindings else source.count
+
+
+def balancing(program: ir.Program, size: ir.Expr, total: ir.Expr) -> tuple[ir.Read, ir.Expr] | None:
+    """If `size` is a sum of counts: one of them, and the value that makes the sum `total`."""
+    match size:
+        case ir.Aggregate(op="size", of=ir.Objects() as objects):
+            pass
+        case ir.Aggregate(
+            op="size",
+            of=ir.Comprehension(
+                bindings=(ir.Binding(source=ir.Objects() as objects),),
+                condition=ir.Const(value=True),
+            ),
+        ):
+            pass
+        case _:
+            return None
+    every = _pinned_sources(program, objects)
+    drawn = [
+        source
+        for source in every
+        if len(source.bindings) <= 1
+        and all(isinstance(binding.source, ir.Objects) for binding in source.bindings)
+        and any(isinstance(leaf, ir.Draw) for leaf in leaves(source.statement.body))
+    ]
+    if not drawn or lineage(program, listing(objects)[0]):
+        return None
+    chosen = min(drawn, key=lambda source: len(source.bindings))
+    count, rest = chosen.count, [_total(program, objects, [s for s in every if s is not chosen])]
+    for binding in chosen.bindings:  # the count of the last origin
+        origins = ir.Aggregate(ir.INTEGER, "size", binding.source)
+        last = ir.Pick(binding.var.type, binding.source, _less(origins, ir.Const(ir.INTEGER, 1)))
+        count = replace(count, args=tuple(last if a == binding.var else a for a in count.args))
+        rest.append(_summed(chosen, ir.Not(ir.BOOLEAN, ir.Equal(ir.BOOLEAN, binding.var, last))))
+    return count, reduce(_less, (x for x in rest if x != ir.Const(ir.INTEGER, 0)), total)
+
+
+def _less(a: ir.Expr, b: ir.Expr) -> ir.Expr:
+    return ir.Builtin(ir.INTEGER, "subtract", (a, b), span=a.span)

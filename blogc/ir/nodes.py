@@ -14,9 +14,7 @@ from dataclasses import dataclass, field
 
 from blogc.diagnostics import NOWHERE, Span
 from blogc.ir.types import Type
-
-Value = bool | int | float | str | None
-"""A constant. A Timestep is its number, and a distinct object its position in its type."""
+from blogc.ir.values import Plugin, Table, Value
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,6 +26,8 @@ class Node:
 @dataclass(frozen=True, slots=True)
 class Const(Node):
     value: Value
+    from_data: bool = field(default=False, compare=False, repr=False, kw_only=True)
+    """It changes with the rows of a table, so native code must not hold it."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,6 +58,22 @@ class Builtin(Node):
     """A call of an entry of `library.functions.FUNCTIONS`."""
 
     function: str
+    args: tuple[Expr, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Foreign(Node):
+    """A call of a plug-in function. It gives null only if an argument is null."""
+
+    plugin: Plugin
+    args: tuple[Expr, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Lookup(Node):
+    """A function that is given as data. A set is empty where anything else would be null."""
+
+    table: Table
     args: tuple[Expr, ...]
 
 
@@ -173,10 +189,21 @@ class Aggregate(Node):
     `size` counts it. `sum` adds Reals, and is null if one is. `min` and `max` take numbers,
     timesteps or distinct objects, are null if one is, and fail on an empty set. `only` is the one
     element, null if there is none, and fails on several. `any` and `all` stop early.
+
+    `mean`, `median` and `mode` are null if the set is empty or holds null. Of two in the middle,
+    Reals give their mean and others the lesser. Of equally common values, the mode is the least.
     """
 
     op: str
     of: Expr
+
+
+@dataclass(frozen=True, slots=True)
+class Pick(Node):
+    """The object at an index, from 0, in a fixed order of `of`. Null if there is none."""
+
+    of: Expr
+    index: Expr
 
 
 @dataclass(frozen=True, slots=True)
@@ -189,6 +216,7 @@ class Draw(Node):
 
     distribution: str
     args: tuple[Expr, ...]
+    plugin: Plugin | None = field(default=None, kw_only=True)
 
 
 @dataclass(frozen=True, slots=True)
@@ -204,6 +232,8 @@ Expr = (
     | Read
     | Apply
     | Builtin
+    | Foreign
+    | Lookup
     | Position
     | Origin
     | Equal
@@ -217,6 +247,7 @@ Expr = (
     | Objects
     | Comprehension
     | Aggregate
+    | Pick
     | Draw
     | Fail
 )

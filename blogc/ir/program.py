@@ -10,8 +10,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from blogc.diagnostics import Span
-from blogc.ir.nodes import Expr, Var
-from blogc.ir.types import ObjectType, Type
+from blogc.ir.nodes import Binding, Const, Expr, Var
+from blogc.ir.types import BOOLEAN, ObjectType, Type
+from blogc.ir.values import Rows
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,6 +22,8 @@ class Symbols:
     name: str
     count: int | None = None
     classic: bool = False
+    names: tuple[str, ...] = field(default=(), compare=False, repr=False)
+    """Of objects that tables bring in. Then `name` is their type's."""
 
     def __len__(self) -> int:
         return 1 if self.count is None else self.count
@@ -28,6 +31,8 @@ class Symbols:
     def spell(self, index: int) -> str:
         if self.count is None:
             return self.name
+        if self.names:
+            return self.names[index]
         return f"{self.name}{index + 1}" if self.classic else f"{self.name}[{index}]"
 
 
@@ -41,6 +46,10 @@ class TypeDeclaration:
     def size(self) -> int:
         """The number of distinct objects."""
         return sum(map(len, self.symbols))
+
+    @property
+    def from_data(self) -> bool:
+        return bool(self.symbols and self.symbols[-1].names)
 
     def locate(self, position: int) -> tuple[Symbols, int]:
         """The symbols that a distinct object belongs to, and its index among them."""
@@ -92,12 +101,38 @@ class Family(Definition):
 
 
 @dataclass(frozen=True, slots=True)
+class Naming:
+    """The names that symbol evidence gives: `family(*args, i)` for each i from 0.
+
+    The family's body is a uniform choice from the set, less the objects named before.
+    """
+
+    family: str
+    args: tuple[Expr, ...]
+    open: bool
+    """Tables give the names."""
+
+
+@dataclass(frozen=True, slots=True)
 class Observation:
-    """Evidence that two expressions of one type are equal."""
+    """Evidence that two expressions of one type are equal.
+
+    That holds in each of the `rows`, which give values to the `columns`, and there for each way to
+    bind the variables of `bindings` under which `condition` is true.
+    """
 
     left: Expr
     right: Expr
     span: Span = field(compare=False)
+    columns: tuple[Var, ...] = ()
+    rows: Rows | None = None
+    bindings: tuple[Binding, ...] = ()
+    condition: Expr = Const(BOOLEAN, True)  # noqa: RUF009 (it is immutable)
+    naming: Naming | None = None
+    """Of symbol evidence, which observes the size of its set."""
+
+    def __len__(self) -> int:
+        return len(self.rows.values) if self.rows else 1
 
 
 @dataclass(frozen=True, slots=True)

@@ -14,6 +14,15 @@ def show(program: ir.Program) -> str:
     return "".join(f"{line}\n" for line in _lines(program))
 
 
+def spell(program: ir.Program, const: ir.Const) -> str:
+    match const:
+        case ir.Const(type=ir.ObjectType(name=name), value=int(position)):
+            return program.types[name].spell(position)
+        case ir.Const(type=ir.TIMESTEP, value=int(time)):
+            return f"@{time}"
+    return str(const.value) if isinstance(const.value, ir.Matrix) else json.dumps(const.value)
+
+
 def _lines(program: ir.Program) -> Iterator[str]:
     for declared in program.types.values():
         names = [s.spell(0) + f"..{s.spell(len(s) - 1)}" * (len(s) > 1) for s in declared.symbols]
@@ -26,9 +35,17 @@ def _lines(program: ir.Program) -> Iterator[str]:
             yield f"{keyword} {definition.key}({params}): {definition.type}"
             yield from _tree(program, definition.body, "  ")
     for observation in program.observations:
-        yield f"observe {_term(program, observation.left)} = {_term(program, observation.right)}"
+        yield _observation(program, observation)
     for query in program.queries:
         yield f"query {_term(program, query.expr)}: {query.expr.type}"
+
+
+def _observation(program: ir.Program, each: ir.Observation) -> str:
+    text = f"observe {_term(program, each.left)} = {_term(program, each.right)}"
+    if each.rows:
+        text += f" for {', '.join(var.name for var in each.columns)} in {len(each)} rows"
+    text += "".join(f" for {b.var.name} in {_term(program, b.source)}" for b in each.bindings)
+    return text + f" if {_term(program, each.condition)}" * bool(each.bindings)
 
 
 def _tree(program: ir.Program, expr: ir.Expr, indent: str) -> Iterator[str]:
@@ -52,12 +69,8 @@ def _tree(program: ir.Program, expr: ir.Expr, indent: str) -> Iterator[str]:
 def _term(program: ir.Program, expr: ir.Expr) -> str:
     parts = [_term(program, child) for child in children(expr)]
     match expr:
-        case ir.Const(type=ir.ObjectType(name=name), value=int(position)):
-            return program.types[name].spell(position)
-        case ir.Const(type=ir.TIMESTEP, value=int(time)):
-            return f"@{time}"
         case ir.Const():
-            return json.dumps(expr.value)
+            return spell(program, expr)
         case ir.Var():
             return expr.name
         case ir.Fail():
@@ -67,7 +80,13 @@ def _term(program: ir.Program, expr: ir.Expr) -> str:
         case ir.Apply(function=head) | ir.Builtin(function=head) | ir.Origin(function=head):
             pass
         case ir.Draw():
-            head = f"~{expr.distribution}"
+            head = f"~{expr.plugin.name if expr.plugin else expr.distribution}"
+        case ir.Foreign():
+            head = f"plugin {expr.plugin.name}"
+        case ir.Lookup():
+            head = f"table of {len(expr.table.results)} rows"
+        case ir.Pick():
+            head = "pick"
         case ir.Collection():
             return ("{%s}" if isinstance(expr.type, ir.SetType) else "[%s]") % ", ".join(parts)
         case ir.Objects(type=of):

@@ -13,6 +13,9 @@ class Scalar(Enum):
     REAL = "Real"
     TIMESTEP = "Timestep"
     STRING = "String"
+    MATRIX = "RealMatrix"
+    REALS = "Real[]"
+    INTEGERS = "Integer[]"
     NULL = "Null"  # the literal `null`, where nothing gives it another type
 
     def __str__(self) -> str:
@@ -61,4 +64,9 @@ INTEGER = Scalar.INTEGER
 REAL = Scalar.REAL
 TIMESTEP = Scalar.TIMESTEP
 STRING = Scalar.STRING
+MATRIX = Scalar.MATRIX
+REALS = Scalar.REALS
+INTEGERS = Scalar.INTEGERS
 NULL = Scalar.NULL
+MATRICES = (MATRIX, REALS, INTEGERS)
+"""An array is held as a matrix with one column."""

@@ -15,7 +15,7 @@ def map_children(expr: Expr, f: Callable[[Expr], Expr]) -> Expr:
     match expr:
         case n.Const() | n.Var() | n.Fail():
             return expr
-        case n.Read() | n.Apply() | n.Builtin() | n.Draw():
+        case n.Read() | n.Apply() | n.Builtin() | n.Foreign() | n.Lookup() | n.Draw():
             return replace(expr, args=tuple(map(f, expr.args)))
         case n.Position() | n.Origin() | n.Aggregate():
             return replace(expr, of=f(expr.of))
@@ -33,6 +33,8 @@ def map_children(expr: Expr, f: Callable[[Expr], Expr]) -> Expr:
             return replace(expr, subjects=subjects, arms=arms, default=f(expr.default))
         case n.Collection():
             return replace(expr, items=tuple(map(f, expr.items)))
+        case n.Pick():
+            return replace(expr, of=f(expr.of), index=f(expr.index))
         case n.Range():
             return replace(expr, low=f(expr.low), high=f(expr.high))
         case n.Objects():
@@ -50,7 +52,7 @@ def children(expr: Expr) -> tuple[Expr, ...]:
     match expr:
         case n.Const() | n.Var() | n.Fail():
             return ()
-        case n.Read() | n.Apply() | n.Builtin() | n.Draw():
+        case n.Read() | n.Apply() | n.Builtin() | n.Foreign() | n.Lookup() | n.Draw():
             return expr.args
         case n.Position() | n.Origin() | n.Aggregate():
             return (expr.of,)
@@ -66,6 +68,8 @@ def children(expr: Expr) -> tuple[Expr, ...]:
             return *expr.subjects, *(arm.result for arm in expr.arms), expr.default
         case n.Collection():
             return expr.items
+        case n.Pick():
+            return expr.of, expr.index
         case n.Range():
             return expr.low, expr.high
         case n.Objects():

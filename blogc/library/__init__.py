@@ -1,1 +1,3 @@
-"""The built-in functions and distributions: one table of each, shared by every stage."""
+"""The tables of distributions and built-in functions, and their implementations."""
+
+from blogc.library import vectors as vectors  # enters its distributions in the table

@@ -11,7 +11,7 @@ import math
 from collections.abc import Callable
 from typing import Any, ClassVar
 
-from blogc.ir import BOOLEAN, INTEGER, REAL, Type
+from blogc.ir import BOOLEAN, INTEGER, MATRIX, REAL, Draw, Expr, Type
 from blogc.library import variates
 from blogc.library.functions import floor, round_half_up
 from blogc.library.variates import Words
@@ -22,7 +22,12 @@ DISTRIBUTIONS: dict[str, type[Distribution]] = {}
 class Distribution:
     params: ClassVar[dict[str, Type]] = {}
     result: ClassVar[Type | None] = None
-    """None if the arguments or the family decide. A distribution over Real is continuous."""
+    """None if the arguments or the family decide."""
+    continuous: ClassVar[bool] = False
+    packed: ClassVar[bool] = False
+    """Its functions all take the world first, as some of their arguments are matrices in it."""
+    prepared: ClassVar[dict[str, str]] = {}
+    """A built-in that native code applies to a parameter first, and folds if it is constant."""
     requirement: ClassVar[str] = ""
     """What `valid` asks of the parameters, in words."""
     pyro: ClassVar[str] = ""
@@ -33,7 +38,13 @@ class Distribution:
     log_density: ClassVar[Callable[..., float]]
 
     def __init_subclass__(cls) -> None:
+        cls.continuous = cls.continuous or cls.result in (REAL, MATRIX)
+        cls.packed = MATRIX in (cls.result, *cls.params.values())
         DISTRIBUTIONS[cls.__name__] = cls
+
+
+def is_continuous(leaf: Expr) -> bool:
+    return isinstance(leaf, Draw) and DISTRIBUTIONS[leaf.distribution].continuous
 
 
 def positive(x: float) -> bool:
@@ -102,7 +113,38 @@ class Categorical(Distribution):
 
 
 class UniformChoice(Distribution):
-    """Its argument is a set. Elements count by multiplicity, and an empty set gives null."""
+    """Its argument is a set. Elements count by multiplicity, and an empty set gives null.
+
+    A second argument is a set of elements to leave out.
+    """
+
+
+class PluggedMass(Distribution):
+    """A plug-in, which the draw holds."""
+
+
+class PluggedDensity(Distribution):
+    continuous = True
+
+
+class Subsets(Distribution):
+    """Not a distribution: observing it weights a world by the ways to choose k of n objects."""
+
+    params: ClassVar = {"n": INTEGER, "k": INTEGER}
+    result = REAL
+    pyro = "Subsets({0}, {1})"
+
+    @staticmethod
+    def valid(n: int, k: int) -> bool:
+        return True
+
+    @staticmethod
+    def draw(w: Words, n: int, k: int) -> float:
+        return 0.0
+
+    @staticmethod
+    def log_density(x: float, n: int, k: int) -> float:
+        return log_rising(n - k + 1.0, k) - log_factorial(k) if n >= k else -math.inf
 
 
 class DontCare(Distribution):

@@ -3,6 +3,9 @@
 Each `compute` is the function's one definition. It folds constants as plain Python, numba
 compiles it for the native target, and the Pyro and NumPyro programs carry a copy of it, unless
 the entry names an operator or a tensor function to use instead. It never sees null.
+
+A function on matrices is `matrix_<key>` in `matrices`, for the three array libraries. Native code
+uses `<key>` in `packed` if that has it, and otherwise calls out to NumPy.
 """
 
 from __future__ import annotations
@@ -13,7 +16,18 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from blogc.ir import BOOLEAN, INTEGER, NATURAL, REAL, STRING, TIMESTEP, Type
+from blogc.ir import (
+    BOOLEAN,
+    INTEGER,
+    INTEGERS,
+    MATRIX,
+    NATURAL,
+    REAL,
+    REALS,
+    STRING,
+    TIMESTEP,
+    Type,
+)
 
 MAX_INTEGER = 9 * 10**18  # a round figure below 2**63
 
@@ -30,6 +44,7 @@ class Function:
     tensor: str = ""
     """The function of `torch` and of `jax.numpy` that does the same, and keeps gradients."""
     null_if_negative: bool = False
+    on_matrices: bool = False
 
 
 def fit(estimate: float) -> None:
@@ -137,7 +152,34 @@ def is_empty(text: str) -> bool:
     return not text
 
 
-_I, _R, _T = INTEGER, REAL, TIMESTEP
+def number_in(text: str) -> float:
+    try:
+        return defined(float(text))
+    except ValueError:
+        raise ValueError("this string does not spell a number") from None
+
+
+def integer_in(text: str) -> int:
+    whole = text.strip().lstrip("+-").isdecimal()
+    fit(number_in(text))
+    return int(text) if whole else int(number_in(text))
+
+
+def _needs_its_type(*_: Any) -> str:
+    raise ValueError("how a value is spelled depends on its type")
+
+
+def _on_matrices(key: str, spellings: str, params: tuple[Type, ...], result: Type) -> Function:
+    def compute(*args: Any) -> Any:
+        from blogc.library import matrices  # only such a model waits for NumPy to load
+
+        return matrices.compute(key, args)
+
+    return Function(key, (*spellings.split(),), params, result, compute, on_matrices=True)
+
+
+_I, _R, _T, _M = INTEGER, REAL, TIMESTEP, MATRIX
+CELLWISE = ("abs", "exp", "log", "sqrt", "sin", "cos", "tan", "floor", "ceil", "round")
 _ORDERS = (
     ("less", "<", "LessThan", operator.lt),
     ("greater", ">", "GreaterThan", operator.gt),
@@ -183,11 +225,54 @@ _ENTRIES = (
     Function("floor", ("floor",), (_R,), _I, floor),
     Function("ceil", ("ceil",), (_R,), _I, ceil),
     Function("is_empty", ("isEmptyString", "IsEmptyString"), (STRING,), BOOLEAN, is_empty),
+    Function("join", ("+", "Concat"), (STRING, STRING), STRING, operator.add, "+"),
+    _on_matrices("plus", "+ VectorAdd", (_M, _M), _M),
+    _on_matrices("minus", "- VectorSubtract", (_M, _M), _M),
+    _on_matrices("product", "*", (_M, _M), _M),
+    _on_matrices("scaled", "*", (_M, _R), _M),
+    _on_matrices("shifted", "+", (_M, _R), _M),
+    _on_matrices("divided", "/", (_M, _R), _M),
+    _on_matrices("cellwise", "", (_M, _I), _M),  # by a place in CELLWISE
+    _on_matrices("transpose", "transpose trans", (_M,), _M),
+    _on_matrices("inverse", "inv", (_M,), _M),
+    _on_matrices("cholesky", "", (_M,), _M),
+    _on_matrices("determinant", "det", (_M,), _R),
+    _on_matrices("log_determinant", "logdet log_det", (_M,), _R),
+    _on_matrices("trace", "trace", (_M,), _R),
+    _on_matrices("pseudo_inverse", "pinv", (_M,), _M),
+    _on_matrices("norm", "norm", (_M,), _R),
+    _on_matrices("condition", "cond", (_M,), _R),
+    _on_matrices("rank", "rank", (_M,), _I),
+    _on_matrices("row", "", (), _M),  # of any number of Reals
+    _on_matrices("filled", "", (_I, _I, _R), _M),
+    _on_matrices("identity", "eye", (_I, _I), _M),
+    _on_matrices("noise", "", (_I, _I, BOOLEAN, _I), _M),
+    _on_matrices("diagonal", "diag diagmat", (_M,), _M),
+    _on_matrices("tiled", "repmat", (_M, _I, _I), _M),
+    _on_matrices("beside", "", (_M, _M), _M),
+    _on_matrices("above", "", (_M, _M), _M),
+    _on_matrices("height", "numrows", (_M,), _I),
+    _on_matrices("width", "numcols", (_M,), _I),
+    _on_matrices("some_rows", "getrows", (_M, _I, _I), _M),
+    _on_matrices("some_columns", "getcols", (_M, _I, _I), _M),
+    _on_matrices("column_sums", "colsum", (_M,), _M),
+    _on_matrices("row_sums", "rowsum", (_M,), _M),
+    _on_matrices("total", "matsum accu", (_M,), _R),
+    _on_matrices("item", "", (_M, _I), _R),
+    _on_matrices("entry", "", (_M, _I, _I), _R),
+    _on_matrices("scalar", "as_scalar", (_M,), _R),
+    _on_matrices("within", "", (_M, _M, _M), BOOLEAN),
+    _on_matrices("as_column", "", (_M,), REALS),
+    _on_matrices("as_integers", "", (_M,), INTEGERS),
     # Conversions. The front end also inserts these where one type stands for another.
     Function("time_to_integer", ("toInt",), (_T,), NATURAL, identity, "int"),
     Function("boolean_to_integer", ("toInt",), (BOOLEAN,), NATURAL, int, "int"),
     Function("truncate", ("toInt",), (_R,), _I, truncate, "int"),
     Function("to_real", ("toReal",), (_I,), _R, float, "float"),
+    Function("number_in", (), (STRING,), _R, number_in),
+    Function("integer_in", (), (STRING,), _I, integer_in),
+    Function("to_string", (), (), STRING, _needs_its_type),
+    Function("to_matrix", (), (REALS,), _M, identity, "int"),
     Function("to_natural", (), (_I,), NATURAL, identity, "int", null_if_negative=True),
     Function("to_time", (), (_I,), _T, identity, "int", null_if_negative=True),
     *(

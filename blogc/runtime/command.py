@@ -24,7 +24,7 @@ _RUN_OPTIONS = (
         "samples",
         type=click.IntRange(1),
         metavar="N",
-        help="Samples or steps in all.  [default: until the answers are accurate]",
+        help="Samples, steps or particles in all.  [default: until the answers are accurate]",
     ),
     click.option("--seed", type=int, metavar="S", help="[default: a fresh one, which is printed]"),
     click.option(
@@ -37,6 +37,9 @@ _RUN_OPTIONS = (
         show_default=True,
         metavar="SECONDS",
         help="The longest to sample for, without -n.",
+    ),
+    click.option(
+        "--filter", is_flag=True, help="Give each query only the evidence up to its own time."
     ),
     click.option("--json", "as_json", is_flag=True, help="Print the results as JSON."),
 )

@@ -23,6 +23,8 @@ def describe(text: str, tally: Tally, weight: float) -> Answer:
     """An answer without its error."""
     levels = sorted(tally.levels, key=natural_order)
     probs = {level: min(1.0, tally.levels[level][0] / weight) for level in levels}
+    if cells := _cells(tally):
+        return _nested(Answer(text, probs), [describe(text, cell, weight) for cell in cells])
     if tally.moments.weight == 0.0:
         return Answer(text, probs)
     quantiles = {}
@@ -34,6 +36,19 @@ def describe(text: str, tally: Tally, weight: float) -> Answer:
         }
     sd = math.sqrt(tally.moments.scatter / tally.moments.weight)
     return Answer(text, probs, tally.moments.mean, sd, quantiles)
+
+
+def _cells(tally: Tally) -> list[Tally]:
+    return tally.cells if len(tally.levels.keys() - {"null"}) == 1 else []
+
+
+def _nested(whole: Answer, cells: Sequence[Answer]) -> Answer:
+    """The answer for a matrix of one shape."""
+    (label,) = whole.probs.keys() - {"null"}
+    shape = [int(side) for side in label.split("x")]
+    mean, sd = (np.reshape([getattr(c, f) for c in cells], shape).tolist() for f in ("mean", "sd"))
+    probs = {level: p for level, p in whole.probs.items() if level != label}
+    return replace(whole, probs=probs, mean=mean, sd=sd)
 
 
 def varies(moments: Moments) -> bool:
@@ -64,6 +79,8 @@ def weighted_error(tally: Tally, run: Summary) -> tuple[float, float]:
         size = min(size, plain.weight**2 / squared.weight)
         if varies(plain) and 0.0 < error < math.inf:
             size = min(size, plain.scatter / plain.weight / error)
+    if cells := [weighted_error(cell, run) for cell in _cells(tally)]:
+        return max(error for error, _ in cells), min(size, *(own for _, own in cells))
     return math.sqrt(error), size
 
 
@@ -90,11 +107,18 @@ def chain_answer(
             p = answer.probs[level]
             found.append(_mixing(hits - p * steps, steps, p * (1 - p)))
         found = [max(found, key=lambda level: level.mcse)]
-    if answer.mean is not None:
-        of_mean = moment_mixing([[batch.moments for batch in chain] for chain in batches])
-        if of_mean is None or of_mean.mcse == math.inf:
-            of_mean = replace(run, mcse=of_mean.mcse if of_mean else 0.0)
-        found.append(of_mean)
+    parts = [batches] * (pooled.moments.weight > 0) + [
+        [[b.cells[i] if b.cells else Tally() for b in chain] for chain in batches]
+        for i in range(len(_cells(pooled)))
+    ]
+    means = [
+        moment_mixing([[batch.moments for batch in chain] for chain in part]) for part in parts
+    ]
+    if varying := [mean for mean in means if mean]:
+        finite = [mean if mean.mcse < math.inf else replace(run, mcse=math.inf) for mean in varying]
+        found += sorted(finite, key=lambda mean: mean.mcse)
+    elif means:
+        found.append(replace(run, mcse=0.0))
     found = found or [replace(run, mcse=0.0)]
     ess, rhat = min(m.ess for m in found), max(m.rhat for m in found)
     return replace(answer, mcse=found[-1].mcse, ess=ess, rhat=rhat)

@@ -7,7 +7,7 @@ from numbers import Integral
 
 from blogc.diagnostics import UsageError
 
-METHODS = ("auto", "lw", "rejection", "mh")
+METHODS = ("auto", "lw", "rejection", "mh", "smc")
 MAX_THREADS = 256
 
 
@@ -18,6 +18,7 @@ class Options:
     seed: int | None = None
     threads: int | None = None
     time: float = 60.0
+    filter: bool = False
 
     def __post_init__(self) -> None:
         if self.method not in METHODS:

@@ -16,7 +16,13 @@ from blogc.runtime.results import Answer, Posterior
 BAR_WIDTH = 30
 MAX_ROWS = 20
 QUIET_SECONDS = 1.5
-METHOD_NAMES = {"lw": "likelihood weighting", "rejection": "rejection", "mh": "Metropolis-Hastings"}
+METHOD_NAMES = {
+    "lw": "likelihood weighting",
+    "rejection": "rejection",
+    "mh": "Metropolis-Hastings",
+    "smc": "particle filters",
+}
+UNITS = {"mh": "step", "smc": "particle"}
 
 
 def show(posterior: Posterior, *, as_json: bool) -> None:
@@ -62,6 +68,10 @@ def _figures(answer: Answer) -> Iterator[str]:
     if answer.mean is None:
         yield f"error {answer.mcse:.2g}, {size}"
         return
+    if isinstance(answer.mean, list):
+        yield from (*_grid("mean", answer.mean), *_grid("sd", answer.sd))
+        yield f"error {answer.mcse:.2g}, {size}"
+        return
     exact = not 0 < answer.mcse < math.inf or answer.mcse < 1e-11 * abs(answer.mean)
 
     def figure(x: float) -> str:
@@ -75,8 +85,19 @@ def _figures(answer: Answer) -> Iterator[str]:
         yield "   ".join(f"{float(q) * 100:g}%: {figure(x)}" for q, x in answer.quantiles.items())
 
 
+def _grid(label: str, cells: list[Any]) -> Iterator[str]:
+    rows = cells if isinstance(cells[0], list) else [cells]
+    texts = [[f"{cell:.5g}" for cell in row[:MAX_ROWS]] for row in rows[:MAX_ROWS]]
+    width = max(len(text) for row in texts for text in row)
+    for place, row in enumerate(texts):
+        shown = "  ".join(text.rjust(width) for text in row)
+        yield f"{label * (place == 0):<4}  {shown}{'  ...' * (len(rows[0]) > MAX_ROWS)}"
+    if len(rows) > MAX_ROWS:
+        yield f"      {len(rows) - MAX_ROWS:,} more rows"
+
+
 def _footer(posterior: Posterior) -> str:
-    unit = ("step" if posterior.method == "mh" else "sample") + "s" * (posterior.samples != 1)
+    unit = UNITS.get(posterior.method, "sample") + "s" * (posterior.samples != 1)
     parts = [
         f"{METHOD_NAMES[posterior.method]} on {posterior.target}",
         f"{posterior.samples:,} {unit} in {posterior.seconds['infer']:.2f} s",

@@ -17,11 +17,12 @@ class Answer:
 
     query: str
     probs: Mapping[str, float] = field(default_factory=dict)
-    mean: float | None = None
-    sd: float | None = None
+    mean: Any = None
+    """A number, or nested lists of them for a matrix or an array. Else None."""
+    sd: Any = None
     quantiles: Mapping[str, float] = field(default_factory=dict)
     mcse: float = 0.0
-    """The Monte Carlo standard error of the mean, or else the largest over `probs`."""
+    """The Monte Carlo standard error of the mean, or else the largest over cells or `probs`."""
     ess: float = 0.0
     """The number of independent samples that would be as accurate."""
     rhat: float | None = None
@@ -77,4 +78,6 @@ class Posterior:
 
 def _finite(value: Any) -> Any:
     """JSON has no infinity."""
+    if isinstance(value, list):
+        return [_finite(item) for item in value]
     return None if isinstance(value, float) and not math.isfinite(value) else value

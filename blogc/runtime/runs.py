@@ -1,4 +1,4 @@
-"""What the two kinds of run share: their budgets, their seeds, and their interface.
+"""What the kinds of run share: their budgets, their seeds, and their interface.
 
 Work is counted in variables evaluated, never in seconds, so a run takes the same course on every
 machine and with any number of threads. Only the time budget can cut it short.
@@ -7,13 +7,28 @@ machine and with any number of threads. Only the time budget can cut it short.
 from __future__ import annotations
 
 import hashlib
+import time
 from collections.abc import Iterator
 from concurrent.futures import Executor
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from threading import Event
 from typing import Protocol
 
 from blogc.runtime.results import Answer
 from blogc.runtime.target import Target
+
+LEAST_EFFECTIVE_SIZE = 400
+
+
+@dataclass(slots=True)
+class Clock:
+    budget: float
+    start: float
+    compiling: float = 0.0
+
+    @property
+    def elapsed(self) -> float:
+        return time.perf_counter() - self.start - self.compiling
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,6 +58,8 @@ class Setting:
     seed: int
     threads: int
     pool: Executor
+    over: Event = field(default_factory=Event)
+    """Tells long tasks that nobody waits for them any more."""
 
     def seed_for(self, *place: int | str) -> int:
         digest = hashlib.blake2b(repr((self.seed, *place)).encode(), digest_size=8).digest()

@@ -8,20 +8,27 @@ from typing import Any
 
 import click
 
+from blogc.analysis.stages import Stages
 from blogc.diagnostics import BlogcError
 from blogc.runtime.command import SETTINGS, reporting, run_options
 from blogc.runtime.inference import infer
 from blogc.runtime.options import Options
-from blogc.runtime.replay.world import replay_target
+from blogc.runtime.replay.target import ReplayTarget
 from blogc.runtime.report import progress_bar, show
 from blogc.runtime.runs import NoWorld
 from blogc.runtime.target import Kind, Target
 from blogc.runtime.world import Fault
 
 
-def run(model: Callable[[], dict[str, Any]], backend: str, queries: Mapping[str, Kind]) -> None:
+def run(
+    model: Callable[[], dict[str, Any]],
+    backend: str,
+    queries: Mapping[str, Kind],
+    stages: Mapping[str, Any] | None = None,
+) -> None:
     """Answer the queries of a Pyro or NumPyro program."""
-    _main(replay_target(backend, model, list(queries.items())), model.__code__.co_filename)
+    staged = Stages(**stages) if stages else None
+    _main(ReplayTarget(backend, model, list(queries.items()), staged), model.__code__.co_filename)
 
 
 def run_native(path: str, data: Mapping[str, Any]) -> None:

@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 
 from blogc.runtime.native import sums
 from blogc.runtime.native.layout import NULL
-from blogc.runtime.target import Column, Kind, Samples
+from blogc.runtime.target import Cells, Column, Kind, Samples
+from blogc.runtime.values import spell
 
 Floats = NDArray[np.float64]
 MAX_LEVELS = 20_000
@@ -62,14 +63,23 @@ class Tally:
     square_moments: Moments = Moments()
     sketch: Floats = field(default_factory=lambda: np.empty((2, 0)))
     """Values, and their weights, with about the same quantiles as the samples."""
+    cells: list[Tally] = field(default_factory=list)
+    """Of a matrix, whose levels are its shapes. They mean nothing if it has several."""
 
-    def rescale(self, scale: float) -> None:
-        self.levels = {key: (a * scale, b * scale**2) for key, (a, b) in self.levels.items()}
-        self.moments *= scale
-        self.square_moments *= scale**2
-        self.sketch = self.sketch * [[1.0], [scale]]
+    def scaled(self, scale: float) -> Tally:
+        return Tally(
+            {key: (a * scale, b * scale**2) for key, (a, b) in self.levels.items()},
+            self.overflowed,
+            self.moments * scale,
+            self.square_moments * scale**2,
+            self.sketch * [[1.0], [scale]] if self.sketch.size else self.sketch,
+            [cell.scaled(scale) for cell in self.cells],
+        )
 
     def add(self, other: Tally) -> None:
+        self.cells = self.cells or [Tally() for _ in other.cells]
+        for cell, theirs in zip(self.cells, other.cells, strict=False):
+            cell.add(theirs)
         for key, (weight, square) in other.levels.items():
             own = self.levels.get(key, (0.0, 0.0))
             self.levels[key] = own[0] + weight, own[1] + square
@@ -132,8 +142,7 @@ class Summary:
             self.log_scale = log_scale
             self.weight *= scale
             self.square_weight *= scale**2
-            for tally in self.tallies:
-                tally.rescale(scale)
+            self.tallies = [tally.scaled(scale) for tally in self.tallies]
 
 
 def summarise(samples: Samples, kinds: Sequence[Kind]) -> Summary:
@@ -154,16 +163,29 @@ def summarise(samples: Samples, kinds: Sequence[Kind]) -> Summary:
 
 
 def tally(column: Column, kind: Kind, weights: Floats) -> Tally:
+    if column.cells:
+        return _tally_matrices(column, column.cells, weights)
     if kind != "real":
         return _tally_levels(column, kind, weights)
     result = Tally()
     values = column.words.view(np.float64)
     if not (finite := np.isfinite(values)).all():
-        odd = Column(column.words[~finite], column.spell)
+        odd = Column(column.words[~finite], column.decode)
         result = _tally_levels(odd, "label", weights[~finite])
         values, weights = values[finite], weights[finite]
     result.moments, result.square_moments = Moments.of(values, weights)
     result.sketch = _thin(values, weights)
+    return result
+
+
+def _tally_matrices(column: Column, cells: Cells, weights: Floats) -> Tally:
+    result = _tally_levels(column, "label", weights)
+    if len(result.levels.keys() - {"null"}) == 1:
+        chosen = (column.words != NULL) & (weights > 0)
+        size, weights = math.prod(divmod(int(column.words[chosen][0]), 1 << 32)), weights[chosen]
+        for values in cells(chosen, size):
+            plain, squared = Moments.of(values, weights)
+            result.cells.append(Tally(moments=plain, square_moments=squared))
     return result
 
 
@@ -186,7 +208,7 @@ def _tally_levels(column: Column, kind: Kind, weights: Floats) -> Tally:
     for word, weight, square in zip(
         levels[shown].tolist(), *totals[:, shown].tolist(), strict=True
     ):
-        before = result.levels.get(key := column.spell(word), (0.0, 0.0))
+        before = result.levels.get(key := spell(column.decode(word)), (0.0, 0.0))
         result.levels[key] = before[0] + weight, before[1] + square
     if kind == "integer":
         values = levels[levels != NULL].astype(np.float64)

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from typing import TypeVar
 
 STACK_BYTES = 1 << 28
-PYTHON_FRAMES = 200_000
+PYTHON_FRAMES = 420_000
 T = TypeVar("T")
 
 

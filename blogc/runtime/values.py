@@ -12,6 +12,8 @@ def spell(value: Any) -> str:
     match value:
         case None:
             return "null"
+        case "null":
+            return '"null"'
         case bool():
             return "true" if value else "false"
         case float() if not math.isfinite(value):

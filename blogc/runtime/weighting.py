@@ -75,7 +75,9 @@ class WeightedRun:
 
     def refuse_densities(self) -> None:
         if 0 < self._summary.densities < math.inf:
-            raise UsageError("rejection cannot match continuous evidence: use --method lw")
+            raise UsageError(
+                "rejection cannot match continuous evidence, nor weigh names: use --method lw"
+            )
 
     def _run(self, count: int, seed: int) -> tuple[Summary, tuple[int, int]]:
         try:

@@ -1,7 +1,7 @@
 """The narrow interface between an engine and a world.
 
 Engines call the functions below. On a Python world they call its methods. In native code the linker
-binds each to the function of the same name in `native.forward` or `native.tracked`.
+binds each to the function of the same name in `native.forward`, `tracked` or `particles`.
 
 Each `log_ratio` is the log of new weight over old, where a world's weight is the probability of its
 evidence and of those latent values that both worlds share. Values drawn afresh are left out, since
@@ -23,22 +23,37 @@ class Fault(Exception):
     def __init__(self, message: str, *lines: int) -> None:
         super().__init__(message)
         self.message, self.lines = message, lines
+        self.observation: int | None = None
+        """The row of the evidence that was being weighed, if that is known."""
 
 
-class World(Protocol):
+class AnyWorld(Protocol):
     def random(self) -> float: ...
+    def size(self) -> int: ...
+    def accept(self) -> None: ...
+
+
+class ParticleWorld(AnyWorld, Protocol):
+    def has_evidence(self, step: int) -> bool: ...
+    def begin_step(self, step: int) -> None: ...
+    def extend(self, parent: int, particle: int) -> float: ...
+    def densities(self) -> int: ...
+    def resume(self, parent: int, particle: int) -> None: ...
+    def is_real(self, index: int) -> bool: ...
+    def nudge(self, index: int, shift: float) -> float: ...
+
+
+class World(AnyWorld, Protocol):
     def generate(self) -> float: ...
     def record(self, log_weight: float) -> bool: ...
-    def size(self) -> int: ...
     def pick(self, index: int) -> None: ...
     def redraw(self) -> float: ...
     def regenerate(self) -> float: ...
-    def accept(self) -> None: ...
     def revert(self) -> None: ...
     def log_joint(self) -> float: ...
 
 
-def random(w: World) -> float:
+def random(w: AnyWorld) -> float:
     """Uniform on (0, 1)."""
     return w.random()
 
@@ -53,8 +68,11 @@ def record(w: World, log_weight: float) -> bool:
     return w.record(log_weight)
 
 
-def size(w: World) -> int:
-    """The number of latent variables: those drawn, not observed or computed."""
+def size(w: AnyWorld) -> int:
+    """The number of latent variables: those drawn, not observed or computed.
+
+    For a particle, only its parameters count.
+    """
     return w.size()
 
 
@@ -76,7 +94,7 @@ def regenerate(w: World) -> float:
     return w.regenerate()
 
 
-def accept(w: World) -> None:
+def accept(w: AnyWorld) -> None:
     w.accept()
 
 
@@ -87,3 +105,39 @@ def revert(w: World) -> None:
 def log_joint(w: World) -> float:
     """The log probability of all the world's variables."""
     return w.log_joint()
+
+
+def has_evidence(w: ParticleWorld, step: int) -> bool:
+    return w.has_evidence(step)
+
+
+def begin_step(w: ParticleWorld, step: int) -> None:
+    """Start a new generation of particles. The one that was made last become their parents."""
+    w.begin_step(step)
+
+
+def extend(w: ParticleWorld, parent: int, particle: int) -> float:
+    """Make a particle by taking a parent through this step. Gives the log weight that it gains."""
+    return w.extend(parent, particle)
+
+
+def densities(w: ParticleWorld) -> int:
+    """How many observations that extension weighted by a density."""
+    return w.densities()
+
+
+def resume(w: ParticleWorld, parent: int, particle: int) -> None:
+    """Make a particle as a copy of a parent, and get ready to `nudge` it."""
+    w.resume(parent, particle)
+
+
+def is_real(w: ParticleWorld, index: int) -> bool:
+    return w.is_real(index)
+
+
+def nudge(w: ParticleWorld, index: int, shift: float) -> float:
+    """Propose to shift a parameter, or with no shift to redraw it. Gives the `log_ratio`.
+
+    It is -inf if the particle's past would then need other variables.
+    """
+    return w.nudge(index, shift)

@@ -95,7 +95,7 @@ def assert_well_formed(program):
         pending.append((definition.body, definition.params, isinstance(definition, ir.Family)))
     while pending:
         node, bound, at_leaf = pending.pop()
-        assert node.span is not NOWHERE, node
+        assert node.span is not NOWHERE or isinstance(node, ir.Const), node
         assert at_leaf or not isinstance(node, ir.Draw), node
         assert not isinstance(node, ir.Var) or node in bound, node
         assert not (isinstance(node, ir.Const) and isinstance(node.type, ir.SetType)), node

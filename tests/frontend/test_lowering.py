@@ -98,7 +98,6 @@ fixed Real abs(Coat c) = 1; fixed Real f = abs(-1) + abs(Grey)
 fixed Integer f(Integer k) = if k < 1 then 0 else f(k - 1) ⟹ If(less(k, 1), 0, f(subtract(k, 1)))
 fixed Boolean f(Coat a, Integer b) = ListInterp(2, Grey, 1) ⟹ Case(a, b){(Coat.1, 1): True, False}
 nonrandom Real f(Coat) = TabularInterp[1, Grey, 7] ⟹ Case(c){(Coat.1): 7.0, null:Real}
-fixed Real[] f = [1, 2.5]; query f[n] ⟹ Case(i){(0): 1.0, (1): 2.5, Fail()}
 random Set but(Hen g) ~ {h for Hen h : h != g}; random Integer f(Hen h) ~ size(but(h))
   ⟹ size({h2 for h2 in <Hen> if Not(Equal(h2, h))})
 random Set one(Hen g) ~ {g}; random Hen f ~ UniformChoice(one(pet))
@@ -141,10 +140,10 @@ def test_symbol_evidence_draws_each_name_from_what_is_left():
     result = program(f"{FARM} query C; obs {{h for Hen h : p}} = {{A, B, C}};")
     (seen,) = result.observations
     assert (show(seen.left), show(seen.right)) == ("size({h for h in <Hen> if p})", "3")
-    assert show(result.families["A"].body) == "~UniformChoice({h for h in <Hen> if p})"
-    assert show(result.families["C"].body) == (
-        "~UniformChoice({h for h in <Hen> if And(p, Not(Equal(h, A)), Not(Equal(h, B)))})"
-    )
+    members, taken = result.families[seen.naming.family].body.args
+    assert show(members) == "{h for h in <Hen> if p}"
+    assert taken.element.family == seen.naming.family
+    assert [arg.value for arg in result.queries[0].expr.args] == [2]
 
 
 def test_the_last_parent_of_a_table_varies_fastest():

@@ -77,16 +77,6 @@ query {1 for Real «r» : r < 1}; ⟹ cannot range over every Real
 query size(«{g for Egg g : Layer(g) == pet}»); ⟹ add a condition such as Laid(g) == ...
 obs {Hen h} = {A, «pet»}; query A; ⟹ the name pet is already in use
 obs n = 1; «obs n = 2»; ⟹ n is observed with two different values
-random «RealMatrix» f ~ eye(2); query f[0][1]; ⟹ not supported yet
-random «Integer[]» f ~ 1; ⟹ not supported yet
-query «[1, 2; 3, 4]»; ⟹ not supported yet
-query «[1 for Hen h]»; ⟹ not supported yet
-random Integer f ~ «Discrete([1; 2])»; ⟹ not supported yet
-query «"a" + "b"»; ⟹ not supported yet
-«obs coat(h) = Grey for Hen h : h = pet»; ⟹ not supported yet
-obs {Hen h} = «{...}»; ⟹ not supported yet
-«fixed Real f(Hen h)»; ⟹ not supported yet
-«extern Real f(Real r)»; query f(1); ⟹ not supported yet
 """
 
 

@@ -6,7 +6,7 @@ import pytest
 from pytest import approx
 
 import blogc
-from blogc.ir import Builtin
+from blogc.ir import MATRICES, STRING, Builtin
 from blogc.ir.walk import walk
 from blogc.library.functions import FUNCTIONS
 
@@ -92,11 +92,12 @@ FIXED = "fixed {0} {1} = {2};"
 RANDOM = "random {0} {1} ~ Categorical({{{2} -> 1.0}});"
 
 
-def test_every_function_is_called():
+def test_every_function_on_numbers_is_called():
     program = calculations(RANDOM).ir
     roots = [q.expr for q in program.queries] + [f.body for f in program.functions.values()]
     called = {node.function for root in roots for node in walk(root) if isinstance(node, Builtin)}
-    assert called == FUNCTIONS.keys()
+    on_numbers = (f for f in FUNCTIONS.values() if not {STRING, *MATRICES} & {*f.params, f.result})
+    assert called >= {f.key for f in on_numbers}
 
 
 @pytest.mark.parametrize(

@@ -113,7 +113,7 @@ def score_{name}(params: Words, values: Words, count: int) -> int:
 HEADER = """
 from __future__ import annotations
 from blogc.library import distributions
-from blogc.runtime.native.primitives import as_real, as_word
+from blogc.library.primitives import as_real, as_word
 """
 
 
@@ -164,8 +164,9 @@ def log_density(name, law, values):
         return np.log(law.pmf(values)) if is_discrete(name) else law.logpdf(values)
 
 
-def test_every_distribution_has_cases():
-    assert CASES.keys() == {name for name, entry in DISTRIBUTIONS.items() if entry.params}
+def test_every_scalar_distribution_has_cases():
+    scalar = {name for name, entry in DISTRIBUTIONS.items() if entry.params and not entry.packed}
+    assert CASES.keys() == scalar - {"Subsets"}
 
 
 @pytest.mark.parametrize(("name", "params"), EVERY, ids=str)

@@ -71,7 +71,7 @@ def test_a_seed_gives_one_answer_for_any_number_of_threads(method, samples):
 def test_a_task_does_the_same_work_whichever_world_runs_it():
     """Pilot runs decide by work, and the number of threads decides which world gets a task."""
     model = blogc.parse("random Boolean a ~ Bernoulli(0.5); query a;")
-    sampler = model.compile()._runnable().load([engines.likelihood_weighting], chain=False)()
+    sampler = model.compile().runnable().load([engines.likelihood_weighting], chain=False)()
 
     def work():
         before = sampler.work

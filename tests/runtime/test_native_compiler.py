@@ -13,7 +13,7 @@ from blogc.runtime.world import Fault
 
 SOURCE = """from __future__ import annotations
 from blogc.library import variates
-from blogc.runtime.native.primitives import as_word, is_possible, succeeds
+from blogc.library.primitives import as_word, is_possible, succeeds
 from blogc.runtime.world import Impossible
 
 def is_even(n: int) -> int:

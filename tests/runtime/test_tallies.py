@@ -16,13 +16,14 @@ from blogc.runtime import engines
 from blogc.runtime.estimates import describe, weighted_error
 from blogc.runtime.native import layout, sums
 from blogc.runtime.native.layout import NULL
+from blogc.runtime.native.samplers import SPARE_HEAP
 from blogc.runtime.tally import MAX_LEVELS, SKETCH_POINTS, Summary, summarise
 from blogc.runtime.target import Column, Samples
 from blogc.runtime.threads import deeply
 
 
 def spell(word):
-    return "null" if word == NULL else str(word)
+    return None if word == NULL else str(word)
 
 
 def merged(parts, kind):
@@ -124,7 +125,7 @@ def test_python_memory_does_not_grow_with_the_samples(ever_new):
 
 
 def test_the_native_heap_does_not_grow_with_the_samples(ever_new):
-    sampler = ever_new.compile()._runnable().load([engines.likelihood_weighting], chain=False)()
+    sampler = ever_new.compile().runnable().load([engines.likelihood_weighting], chain=False)()
 
     def tops():
         run = sampler.run(engines.likelihood_weighting, 1_000_000, 1)
@@ -132,7 +133,7 @@ def test_the_native_heap_does_not_grow_with_the_samples(ever_new):
 
     found = deeply(tops)
     assert len(found) > 2
-    assert max(found) - layout.HEAP < 2 * (layout.CROWDED - layout.HEAP)
+    assert max(found) - layout.HEAP < 2 * SPARE_HEAP
 
 
 def test_weights_from_their_logs():

@@ -12,7 +12,7 @@ import pytest
 from features import MODELS
 
 import blogc
-from blogc.api import TARGETS
+from blogc.program import TARGETS
 
 
 @functools.cache

@@ -12,8 +12,8 @@ import pytest
 from features import MODELS
 
 import blogc
-from blogc.api import TARGETS
 from blogc.frontend.blog.tokens import KEYWORDS
+from blogc.program import TARGETS
 
 pytestmark = pytest.mark.parametrize("target", TARGETS)
 

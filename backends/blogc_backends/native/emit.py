@@ -2,16 +2,27 @@
 
 from __future__ import annotations
 
-import pprint
 from typing import Any
 
 from blogc import ir
 from blogc.analysis.graph import reachable, symbol_graph, uses
 from blogc.analysis.plan import Plan
+from blogc.analysis.stages import stages
+from blogc.library import plugins
 from blogc.runtime import world
 from blogc.runtime.native import hooks, layout
-from blogc_backends.layout import Emitted, Line, fill, identifiers, indented, render, separated
+from blogc_backends.layout import (
+    Emitted,
+    Line,
+    data_lines,
+    fill,
+    identifiers,
+    indented,
+    render,
+    separated,
+)
 from blogc_backends.names import quoted
+from blogc_backends.native.calls import form
 from blogc_backends.native.expressions import header
 from blogc_backends.native.families import NativeFamilies
 from blogc_backends.native.rows import Rows
@@ -19,6 +30,7 @@ from blogc_backends.native.rows import Rows
 _RESERVED = {
     *(name for module in (hooks, layout, world) for name in vars(module)),
     *("distributions", "functions", "limits", "math", "memory", "sets", "sites", "tables"),
+    *("blobs", "find", "outside", "packed", "vectors"),
     *("arg_a", "arg_b", "arg_c", "as_real", "as_word", "cell", "family", "found", "made"),
     *(
         "mark",
@@ -55,53 +67,46 @@ def emit(plan: Plan, *, proved: bool) -> tuple[Emitted, dict[str, Any]]:
     sites = fill("native/sites.py.j2", sites=printer.sites, quoted=quoted).splitlines()
     body = [*map(Line, sites), *body]
     code = render("native/program.py.j2", body, used=identifiers(body))
+    storage = printer.storage
     data = {
-        "tables": printer.storage.words,
-        "rows": rows.runs,
-        "answers": [(query.text, _form(query.expr.type)) for query in program.queries],
+        **rows.store(),
+        "constants": storage.data([len(storage.blobs), *storage.blobs.values()])
+        * bool(storage.blobs),
+        "tables": storage.words,
+        "bulk": storage.bulk,
+        "answers": [(query.text, form(query.expr.type)) for query in program.queries],
         "distinct": {
-            name: [(s.name, s.count, s.classic) for s in declared.symbols]
+            name: [(s.name, s.count, s.classic, s.names) for s in declared.symbols]
             for name, declared in program.types.items()
         },
         "origins": {
             name: [
-                [(program.origins[key].name, _form(program.origins[key].type)) for key in s.origins]
-                for s in program.number_statements(declared.type)
+                [(program.origins[key].name, form(program.origins[key].type)) for key in s.origins]
+                for s in statements
                 if s.origins
             ]
             for name, declared in program.types.items()
+            if (statements := program.number_statements(declared.type))
         },
-        "strings": list(printer.storage.strings),
+        "families": list(program.families),
+        "calls": list(printer.calls.outside),
+        "plugins": printer.calls.plugins,
+        "staging": vars(stages(plan)),
         "incremental": not plan.order_matters,
         "may_cycle": not proved,
     }
     return code, data
 
 
-class _Unbroken(str):
-    """A string that `pprint` leaves in one piece, however long."""
-
-    def __repr__(self) -> str:
-        return repr(str(self))
-
-
 def standalone(code: Emitted, data: dict[str, Any]) -> str:
     """The program as a file that can be run."""
-    texts = {
-        "answers": [(_Unbroken(text), form) for text, form in data["answers"]],
-        "strings": [*map(_Unbroken, data["strings"])],
-    }
-    literal = pprint.pformat(data | texts, width=100, compact=True, sort_dicts=False)
-    return code.source + fill("native/main.py.j2", data=literal)
+    text = "\n".join(data_lines(data, _leaf))
+    return code.source + fill("native/main.py.j2", data=text, plugins=data["plugins"])
 
 
-def _form(of: ir.Type) -> Any:
-    match of:
-        case ir.SetType():
-            return "set", _form(of.element)
-        case ir.TupleType():
-            return "tuple", *map(_form, of.parts)
-        case ir.ObjectType():
-            return "object", of.name
-        case _:
-            return str(ir.INTEGER if of == ir.NATURAL else of)
+def _leaf(value: object) -> str:
+    return (
+        f"find{(value.name, *plugins.origin(value))!r}"
+        if isinstance(value, ir.Plugin)
+        else repr(value)
+    )

@@ -1,12 +1,11 @@
 """Expressions for the native target.
 
 Functions take and return words. Inside one, a Real is a float and a set is the address of a list,
-which whoever reads it must release.
+which whoever reads it must release. A matrix is an address, and its word is its canonical copy.
 """
 
 from __future__ import annotations
 
-import inspect
 from collections.abc import Callable, Sequence
 
 from blogc import ir
@@ -15,10 +14,10 @@ from blogc.analysis.nulls import negation
 from blogc.analysis.plan import Plan
 from blogc.diagnostics import NOWHERE, Diagnostic, ModelError, Span
 from blogc.ir.walk import free_variables
-from blogc.library.functions import FUNCTIONS
 from blogc.runtime.native.layout import NULL
 from blogc_backends.layout import Line, identifiers, indented
 from blogc_backends.names import quoted
+from blogc_backends.native.calls import Calls
 from blogc_backends.native.storage import Storage
 from blogc_backends.printer import Binds, Code, Printer, call, infix, number
 
@@ -34,12 +33,19 @@ class NativeExpressions(Printer):
     def __init__(self, plan: Plan, reserved: set[str]) -> None:
         super().__init__(plan, reserved)
         self.storage = Storage(self.program)
+        self.calls = Calls(self)
         self._helper_names: dict[object, str] = {}
 
     def variable(self, var: ir.Var) -> str:
         return var.name if var.name.startswith(IN_ROW) else super().variable(var)
 
     def word(self, expr: ir.Expr) -> Code:
+        """What stands for a value as a key: equal values have equal words."""
+        loose = expr.type in ir.MATRICES and not isinstance(expr, ir.Const)
+        return call("blobs.canonical", "w", self.code(expr)) if loose else self.passed(expr)
+
+    def passed(self, expr: ir.Expr) -> Code:
+        """What stands for a value as an argument or a result."""
         if isinstance(expr, ir.Const) and (expr.value is None or expr.type == ir.REAL):
             return Code("NULL") if expr.value is None else number(self.storage.word(expr))
         code = self.code(expr)
@@ -55,23 +61,34 @@ class NativeExpressions(Printer):
         return call("as_real", word) if of == ir.REAL else word
 
     def compare(self, equal: ir.Equal, *, negated: bool) -> Code:
-        return infix(self.word(equal.left), "!=" if negated else "==", self.word(equal.right))
+        left, right = self.passed(equal.left), self.passed(equal.right)
+        if equal.left.type in ir.MATRICES and right.text != "NULL":
+            same = call("blobs.equal", "w", left, right)
+            return Code(f"not {same}", Binds.NOT) if negated else same
+        return infix(left, "!=" if negated else "==", right)
+
+    def apart(self, wish: str, expr: ir.Expr, body: Callable[[], list[Line]]) -> Code:
+        """A call of a function of its own for an expression."""
+        return self._helper(wish, object(), free_variables(expr), body)
 
     def outline(self, expr: ir.Expr, variables: Sequence[ir.Var]) -> Code:
         def body() -> list[Line]:
             is_set = isinstance(expr.type, ir.SetType)
-            return [Line(f"return {self.code(expr) if is_set else self.word(expr)}", expr.span)]
+            return [Line(f"return {self.code(expr) if is_set else self.passed(expr)}", expr.span)]
 
         return self.typed(self._helper("part", object(), variables, body), expr.type)
 
     def stands_apart(self, expr: ir.Expr) -> bool:
         listed = isinstance(expr, ir.Collection | ir.Range | ir.Comprehension)
-        return listed and not isinstance(expr.type, ir.TupleType)
+        is_row = isinstance(expr, ir.Builtin) and expr.function == "row"
+        return is_row or (listed and not isinstance(expr.type, ir.TupleType))
 
     def special(self, expr: ir.Expr) -> Code:
         match expr:
             case ir.Const(value=None):
                 return self.typed(Code("NULL"), expr.type)
+            case ir.Const(from_data=True):
+                return Code(self.storage.parameter(self.storage.word(expr)))
             case ir.Const(type=ir.REAL, value=float(value)) if value - value == 0:
                 return number(value)
             case ir.Const():
@@ -79,9 +96,19 @@ class NativeExpressions(Printer):
             case ir.Var():
                 return self.typed(Code(self.variable(expr)), expr.type)
             case ir.Read(family=key) | ir.Apply(function=key):
-                return self.typed(call(self.names[key], "w", *map(self.word, expr.args)), expr.type)
+                keyed = isinstance(expr, ir.Read) or key in self.plan.recursive
+                args = map(self.word if keyed else self.passed, expr.args)
+                return self.typed(call(self.names[key], "w", *args), expr.type)
             case ir.Builtin():
-                return self._builtin(expr)
+                return self.calls.builtin(expr)
+            case ir.Foreign():
+                return self.calls.foreign(expr)
+            case ir.Lookup():
+                return self._from_data(expr)
+            case ir.Pick():
+                if (count := self.count(expr.of)) is not None:
+                    return call("sets.counted", count, self.code(expr.index))
+                return call("sets.pick", "w", self.code(expr.of), self.code(expr.index))
             case ir.Position():
                 return self._position(expr)
             case ir.Origin():
@@ -96,9 +123,7 @@ class NativeExpressions(Printer):
             case ir.Objects():
                 return self._listing(expr)
             case ir.Collection() | ir.Range() | ir.Comprehension():
-                return self._helper(
-                    "items", object(), free_variables(expr), lambda: self._list(expr)
-                )
+                return self.apart("items", expr, lambda: self._list(expr))
             case ir.Aggregate():
                 return self._aggregate(expr)
             case ir.Fail():
@@ -131,7 +156,7 @@ class NativeExpressions(Printer):
                 lines.append(f"    found = sets.exclude(w, found, {self.word(excluded)}, count)")
             return [Line(text, among.span) for text in (*lines, "return found")]
 
-        return count, self._helper("excluded", object(), free_variables(among), body)
+        return count, self.apart("excluded", among, body)
 
     def _helper(
         self, wish: str, key: object, variables: Sequence[ir.Var], body: Callable[[], list[Line]]
@@ -141,26 +166,22 @@ class NativeExpressions(Printer):
             private = "_" * wish.startswith("_")  # its faults are placed at its caller
             self._helper_names[key] = name = private + self.global_name(wish)
             with self.function():
-                self.helpers.append([header(name, self._passed(variables)), *indented(body())])
-        return call(self._helper_names[key], "w", *self._passed(variables))
+                self.helpers.append([header(name, self._parameters(variables)), *indented(body())])
+        return call(self._helper_names[key], "w", *self._parameters(variables))
 
-    def _passed(self, variables: Sequence[ir.Var]) -> list[str]:
+    def _parameters(self, variables: Sequence[ir.Var]) -> list[str]:
         names = ("row" if var.name.startswith(IN_ROW) else self.variable(var) for var in variables)
         return list(dict.fromkeys(names))
-
-    def _builtin(self, expr: ir.Builtin) -> Code:
-        compute = FUNCTIONS[expr.function].compute
-        if inspect.isfunction(compute):
-            return call(f"functions.{compute.__name__}", *map(self.code, expr.args))
-        if compute.__module__ == "math":
-            return call(f"math.{compute.__name__}", *map(self.code, expr.args))
-        return self.operation(expr)
 
     def _position(self, expr: ir.Position) -> Code:
         if not self.program.number_statements(expr.of.type):
             return self.code(expr.of)
-        named = self.program.types[str(expr.of.type)].size
-        return call("sets.position", self.code(expr.of), named)
+        return call("sets.position", self.code(expr.of), self._distinct(expr.of.type))
+
+    def _distinct(self, of: ir.Type) -> Code:
+        """How many distinct objects a type has."""
+        declared = self.program.types[str(of)]
+        return self.code(ir.Const(ir.INTEGER, declared.size, from_data=declared.from_data))
 
     def _origin_statements(self, of: ir.Type) -> list[ir.Family]:
         statements = [s for s in self.program.number_statements(of) if s.origins]
@@ -186,20 +207,31 @@ class NativeExpressions(Printer):
     def _lookup(self, case: ir.Case) -> Code:
         word = self.storage.word
         results = {(*map(word, arm.keys),): word(arm.result) for arm in case.arms}  # type: ignore[arg-type]
-        code = Code(str(self.storage.nested_map(results)))
-        *firsts, last = case.subjects
+        table = self.storage.nested_map(results, self.storage.table)
+        return self._look_up(str(table), case.subjects, self.word(case.default))
+
+    def _from_data(self, lookup: ir.Lookup) -> Code:
+        table, is_set = lookup.table, isinstance(lookup.type, ir.SetType)
+        if not lookup.args:
+            word = Code(self.storage.parameter(self.storage.datum(table.results[()])))
+            return self.typed(word, lookup.type)
+        default = self.storage.table([0]) if is_set else self.word(ir.Const(ir.NULL, table.default))
+        found = self._look_up(self.storage.lookup(table), lookup.args, Code(str(default)))
+        return call("sets.copied", "w", found) if is_set else self.typed(found, lookup.type)
+
+    def _look_up(self, table: str, keys: Sequence[ir.Expr], default: Code) -> Code:
+        code = Code(table)
+        *firsts, last = keys
         for subject in firsts:
             code = call(
                 "tables.look_up", "w", code, self.word(subject), self.storage.table([0, NULL])
             )
-        return call("tables.look_up", "w", code, self.word(last), self.word(case.default))
+        return call("tables.look_up", "w", code, self.word(last), default)
 
     def _aggregate(self, expr: ir.Aggregate) -> Code:
         of = expr.of
         if isinstance(of, ir.Comprehension) and expr.op in ("any", "all", "size"):
-            return self._helper(
-                expr.op + "_of", object(), free_variables(of), lambda: self._scan(expr.op, of)
-            )
+            return self.apart(f"{expr.op}_of", of, lambda: self._scan(expr.op, of))
         items, real = self.code(of), expr.type == ir.REAL
         match expr.op:
             case "sum":
@@ -208,6 +240,8 @@ class NativeExpressions(Printer):
                 return self.typed(
                     call("sets.extreme", "w", items, real, expr.op == "max"), expr.type
                 )
+            case "median" | "mode":
+                return self.typed(call(f"sets.{expr.op}", "w", items, real), expr.type)
             case _:
                 return self.typed(call(f"sets.{expr.op}", "w", items), expr.type)
 
@@ -223,7 +257,7 @@ class NativeExpressions(Printer):
         start = [Line("mark = w[SCRATCH_TOP]"), Line(f"found = {int(op == 'all')}")]
         return [
             *start,
-            *self._loops(of.bindings, condition, step.copy),
+            *self.loops(of.bindings, condition, step.copy),
             release,
             Line("return found"),
         ]
@@ -236,13 +270,13 @@ class NativeExpressions(Printer):
             how = "include" if isinstance(expr.type, ir.SetType) else "append"
             lines = [line for item in expr.items for line in add(item, how)]
         elif isinstance(expr, ir.Comprehension):
-            lines = self._loops(expr.bindings, expr.condition, lambda: add(expr.element))
+            lines = self.loops(expr.bindings, expr.condition, lambda: add(expr.element))
         else:
             var = ir.Var(ir.INTEGER, "i:range")
-            lines = self._loops([ir.Binding(var, expr)], objects.TRUE, lambda: add(var))
+            lines = self.loops([ir.Binding(var, expr)], objects.TRUE, lambda: add(var))
         return [Line("found = sets.new_list(w)", expr.span), *lines, Line("return found")]
 
-    def _loops(
+    def loops(
         self, bindings: Sequence[ir.Binding], condition: ir.Expr, body: Callable[[], list[Line]]
     ) -> list[Line]:
         if not bindings:
@@ -264,7 +298,7 @@ class NativeExpressions(Printer):
                 f"for {at} in range({items}, sets.end(w, {items})):",
             ]
             fetch = [f"    {name} = w[{at}]"]
-        inner = self._loops(bindings[1:], condition, body)
+        inner = self.loops(bindings[1:], condition, body)
         if name in identifiers(inner):
             start += fetch
         return [*(Line(text, source.span) for text in start), *indented(inner)]
@@ -282,10 +316,11 @@ class NativeExpressions(Printer):
 
     def _made(self, wanted: objects.Listing, listed: dict[ir.Type, ir.Expr]) -> list[Line]:
         lines = [Line("found = sets.new_list(w)")]
-        if named := objects.distinct_count(self.program, wanted):
+        if objects.distinct_count(self.program, wanted):
+            named = self._distinct(wanted.of)
             lines.append(Line(f"found = sets.append_run(w, found, 0, {named})"))
         for source in objects.sources(self.program, wanted, listed):
-            first = str(self.program.types[wanted.of.name].size)
+            first = str(self._distinct(wanted.of))
             if source.statement.origins:
                 place = self._origin_statements(wanted.of).index(source.statement) + 1
                 cell = self.storage.address(
@@ -293,7 +328,7 @@ class NativeExpressions(Printer):
                 )
                 first = f"sets.first_made({place}, {cell})"
             run = [Line(f"found = sets.append_run(w, found, {first}, {self.code(source.count)})")]
-            lines += self._loops(source.bindings, objects.TRUE, run.copy)
+            lines += self.loops(source.bindings, objects.TRUE, run.copy)
         return [*lines, Line("return found")]
 
     def _generations(self, wanted: objects.Listing, lineage: list[ir.ObjectType]) -> list[Line]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from blogc import ir
+from blogc.analysis.constants import Folder
 from blogc.analysis.objects import may_be_negative
 from blogc.analysis.plan import Plan
 from blogc.ir.walk import leaves, map_leaves, walk
@@ -34,6 +35,7 @@ class NativeFamilies(NativeExpressions):
         super().__init__(plan, reserved)
         self.sites: dict[str, Site] = {}
         """The sites that the template must define, by name."""
+        self._folder = Folder(self.program)
         self._randomly_indexed = {
             node.family
             for family in self.program.families.values()
@@ -48,7 +50,7 @@ class NativeFamilies(NativeExpressions):
             result = (
                 call("memory.remember", "w", "cell", self.word(expr))
                 if recursive
-                else self.word(expr)
+                else self.passed(expr)
             )
             return [Line(f"return {result}", expr.span)]
 
@@ -148,7 +150,13 @@ class NativeFamilies(NativeExpressions):
         return call("sites.from_table", "w", "cell", family.key in self.plan.observed, *table)
 
     def _leaf(self, family: ir.Family, leaf: ir.Expr) -> list[Line]:
-        value = self._draw(family, leaf) if isinstance(leaf, ir.Draw) else self.word(leaf)
+        value = self._draw(family, leaf) if isinstance(leaf, ir.Draw) else self.passed(leaf)
+        if family.type in ir.MATRICES and not isinstance(leaf, ir.Const):
+            names = {getattr(other, "distribution", "") for other in leaves(family.body)}
+            chosen = names & {"Categorical", "UniformChoice"}  # which compare words
+            value = (
+                call("blobs.canonical", "w", value) if chosen else call("keep", "w", "cell", value)
+            )
         code = call("settle", "w", "cell", value)
         if family.makes is not None and may_be_negative(leaf):
             code = call("sets.checked_count", code)
@@ -168,6 +176,11 @@ class NativeFamilies(NativeExpressions):
                 if (rest := self.rest(among)) is not None:
                     return call("sites.from_rest", *site, *rest)
                 return call("sites.from_list", *site, self.code(among))
+            case "UniformChoice", (among, taken):
+                left = call("sets.without", "w", self.code(among), self.code(taken))
+                return call("sites.from_list", *site, left)
+            case "PluggedMass" | "PluggedDensity", _:
+                return self.calls.draw(draw, site)
             case "DontCare", _:
                 return call("sites.dont_care", *site)
         distribution = DISTRIBUTIONS[draw.distribution]
@@ -175,7 +188,12 @@ class NativeFamilies(NativeExpressions):
         table = self._table(masses) if (masses := count_masses(draw)) else []
         name = f"_from_{draw.distribution}{'_table' * bool(table)}{'_as_real' * widened}"
         self.sites[name] = Site(distribution, widened, bool(table))
-        return call(name, *site, *map(self.code, draw.args), *table)
+        args = (
+            self._folder.fold(ir.Builtin(arg.type, how, (arg,), span=arg.span)) if how else arg
+            for param, arg in zip(distribution.params, draw.args, strict=True)
+            for how in [distribution.prepared.get(param)]
+        )
+        return call(name, *site, *map(self.code, args), *table)
 
 
 def _word(value: int) -> str:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from functools import cache
 
 from blogc import ir
 from blogc.library.distributions import DISTRIBUTIONS
@@ -18,7 +17,10 @@ def constant_weights(storage: Storage, leaf: ir.Expr) -> dict[int, float]:
     match leaf:
         case ir.Draw(distribution="BooleanDistrib", args=(ir.Const(value=float(p)),)):
             return {0: 1.0 - p, 1: p} if 0.0 <= p <= 1.0 else {}
-        case ir.Draw(args=(ir.Collection(items=values), ir.Collection(items=weights))):
+        case ir.Draw(
+            distribution="Categorical",
+            args=(ir.Collection(items=values), ir.Collection(items=weights)),
+        ):
             found: dict[int, float] = {}
             for value, weight in zip(values, weights, strict=True):
                 if not (isinstance(value, ir.Const) and isinstance(weight, ir.Const)):
@@ -31,14 +33,13 @@ def constant_weights(storage: Storage, leaf: ir.Expr) -> dict[int, float]:
     return {}
 
 
-@cache
 def count_masses(draw: ir.Draw) -> dict[int, float]:
     """The masses of a constant count, if a table can hold every value that could be drawn."""
     distribution = DISTRIBUTIONS[draw.distribution]
-    params = [arg.value for arg in draw.args if isinstance(arg, ir.Const)]
+    params = [arg.value for arg in draw.args if isinstance(arg, ir.Const) and not arg.from_data]
     if distribution.result != ir.INTEGER or len(params) < len(draw.args) or None in params:
         return {}
-    if draw.distribution == "UniformInt" or not distribution.valid(*params):
+    if draw.distribution == "UniformInt" or distribution.packed or not distribution.valid(*params):
         return {}
     masses = [math.exp(distribution.log_density(x, *params)) for x in range(MAX_COUNTS)]
     if masses[-1] > UNRESOLVED or abs(math.fsum(masses) - 1.0) > 1e-12:

@@ -2,22 +2,37 @@
 
 from __future__ import annotations
 
+import textwrap
+from dataclasses import replace
 from pathlib import PurePath
 
 from blogc import ir
-from blogc.analysis.plan import Evidence, Plan
+from blogc.analysis.plan import Plan
+from blogc.analysis.stages import Stages
 from blogc.diagnostics import printable
-from blogc.runtime.target import Kind
-from blogc_backends.layout import Emitted, Line, fit, identifiers, indented, render, separated
+from blogc.library import plugins
+from blogc.runtime.target import KINDS, Kind
+from blogc_backends.layout import (
+    INDENT,
+    Emitted,
+    Line,
+    data_lines,
+    fit,
+    identifiers,
+    render,
+    separated,
+)
 from blogc_backends.names import quoted
-from blogc_backends.printer import Code, call
+from blogc_backends.scalar import evidence
 from blogc_backends.scalar.statements import ScalarStatements
 from blogc_backends.scalar.support import helper_names, support
 
 _RESERVED = {"found", "index", "made", "model", "odds", "prior", "run", "size_before"}
+_RESERVED |= {"QUERIES", "evidence", "observation", "stages"}
 
 
-def emit(plan: Plan, backend: str) -> Emitted:
+def emit(plan: Plan, backend: str, stages: Stages | None) -> Emitted:
+    """With `stages`, the program can also be run by a particle filter."""
     program = plan.program
     printer = ScalarStatements(plan, backend, _RESERVED | helper_names(backend))
     definitions = [*program.functions.values(), *program.families.values()]
@@ -26,7 +41,7 @@ def emit(plan: Plan, backend: str) -> Emitted:
         (d.span, printer.family(d) if isinstance(d, ir.Family) else printer.fixed(d))
         for d in definitions
     ]
-    model = _model(printer)
+    model = (evidence.staged_model if stages else evidence.model)(printer)
 
     # A listing follows the last number statement of its type, or else the distinct objects.
     listers, done = [], 0
@@ -46,87 +61,43 @@ def emit(plan: Plan, backend: str) -> Emitted:
     symbols = [printer.symbols(declared) for declared in program.types.values()]
     constants = [line for block in symbols if block for line in (Line(), *block)][1:]
     body = separated(
-        [constants, *listers, *(lines for _, lines in blocks), *printer.helpers, model]
+        [constants, *listers, *(lines for _, lines in blocks), *printer.helpers, *model]
     )
-    used = identifiers(body) | {"torch" if backend == "pyro" else "numpyro"}
+    loads = {name: (_loading(p, name), p.code) for p, name in printer.plugins.items()}
+    beside = [*(line for line, _ in loads.values()), *(block[0] for block in printer.data)]
+    used = identifiers([*body, *map(Line, beside)]) | {"torch" if backend == "pyro" else "numpyro"}
     kinds = ", ".join(
         f"{quoted(text)}: {quoted(kind)}" for text, kind in dict(query_kinds(program)).items()
     )
-    return render(
+    main = fit(f"    run(model, {quoted(backend)}, {{{kinds}}}{', stages' * bool(stages)})")
+    if stages:
+        main[:0] = textwrap.indent("stages = " + "\n".join(data_lines(vars(stages))), INDENT).split(
+            "\n"
+        )
+    emitted = render(
         "scalar/program.py.j2",
         body,
+        "".join("\n" + "\n".join(block) + "\n" for block in printer.data).rstrip(),
+        plugins=[line for line, _ in loads.values()],
         backend=backend,
         files=", ".join(_docstring_safe(PurePath(name).name) for name in files),
         support=support(backend, used | ({"sys"} if plan.recursive else set())),
         recursive=bool(plan.recursive),
-        main="\n".join(fit(f"    run(model, {quoted(backend)}, {{{kinds}}})")),
+        main="\n".join(main),
     )
+    return replace(emitted, plugins=loads)
 
 
 def query_kinds(program: ir.Program) -> list[tuple[str, Kind]]:
-    kinds: dict[ir.Type, Kind] = {ir.REAL: "real", ir.INTEGER: "integer", ir.NATURAL: "integer"}
-    return [(query.text, kinds.get(query.expr.type, "label")) for query in program.queries]
+    return [(query.text, KINDS.get(str(query.expr.type), "label")) for query in program.queries]
 
 
-def _model(printer: ScalarStatements) -> list[Line]:
-    with printer.function():
-        lines = [Line("WORLD.clear()")]
-        if printer.plan.evidence:
-            lines = [Line("new_world()")]
-            lines += (Line(str(_observe(printer, e)), e.span) for e in printer.plan.evidence)
-            lines.append(Line("weigh_evidence()"))
-        answers = [
-            Line(
-                f"{quoted(text)}: {_answer(printer.code(query.expr), query.expr.type)},",
-                query.expr.span,
-            )
-            for text, query in {query.text: query for query in printer.program.queries}.items()
-        ]
-        lines += (
-            [Line("return {"), *indented(answers), Line("}")] if answers else [Line("return {}")]
-        )
-    docstring = Line(
-        '"""Draw one world, weigh it by the evidence, and return the queries\' values."""'
+def _loading(plugin: ir.Plugin, name: str) -> str:
+    path, module, attribute = plugins.origin(plugin)
+    source = (
+        f"plugin_file({quoted(path)})" if path else f"importlib.import_module({quoted(module)})"
     )
-    return [Line("def model():"), *indented([docstring, *lines])]
-
-
-def _observe(printer: ScalarStatements, evidence: Evidence) -> Code:
-    if (clamp := evidence.clamp) is None:
-        return call("require", f"lambda: {printer.test(evidence.test)}")
-    args = map(printer.code, clamp.args)
-    return call("observe", printer.names[clamp.family], *args, f"value={printer.code(clamp.value)}")
-
-
-def _answer(code: Code, of: ir.Type) -> Code:
-    """Inside a set or tuple, numbers are plain ones. Timesteps are spelled."""
-    match of:
-        case ir.TIMESTEP:
-            return call("timestep", code)
-        case ir.SetType() | ir.TupleType() if _needs_shaping(of):
-            return call("shaped", code, repr(_shape(of)))
-        case _:
-            return code
-
-
-def _needs_shaping(of: ir.Type) -> bool:
-    match of:
-        case ir.SetType():
-            return _needs_shaping(of.element)
-        case ir.TupleType():
-            return any(map(_needs_shaping, of.parts))
-        case _:
-            return of in (ir.TIMESTEP, ir.REAL)
-
-
-def _shape(of: ir.Type) -> object:
-    match of:
-        case ir.SetType():
-            return [_shape(of.element)]
-        case ir.TupleType():
-            return tuple(map(_shape, of.parts))
-        case _:
-            return str(of)
+    return f"{name} = {source}.{attribute}" if attribute.isidentifier() else f"{name} = None"
 
 
 def _docstring_safe(name: str) -> str:

@@ -14,7 +14,8 @@ from blogc.library.distributions import DISTRIBUTIONS
 from blogc_backends.layout import Line, comment, indented
 from blogc_backends.names import quoted
 from blogc_backends.printer import Code, call
-from blogc_backends.scalar.expressions import TENSORS, ScalarExpressions, are_distinct_constants
+from blogc_backends.scalar.expressions import ScalarExpressions, are_distinct_constants
+from blogc_backends.scalar.support import TENSORS
 
 MAX_SHARED_DRAWS = 40  # beyond this many, the `elif`s could nest too deeply for Python
 SAFE_PROBABILITY = 1e-12  # the backends' own Bernoulli clamps what lies nearer to 0 or 1
@@ -37,7 +38,7 @@ class _Argument:
 class ScalarStatements(ScalarExpressions):
     def symbols(self, declared: ir.TypeDeclaration) -> list[Line]:
         lines = []
-        for symbols in declared.symbols:
+        for symbols in (symbols for symbols in declared.symbols if not symbols.names):
             name, value = self.names[declared.type, symbols], quoted(symbols.name)
             if symbols.count is not None and symbols.classic:
                 value = f'[f"{symbols.name}{{i + 1}}" for i in range({symbols.count})]'
@@ -55,7 +56,10 @@ class ScalarStatements(ScalarExpressions):
         with self.function(function.body):
             head = self._head(function)
             body = self.tree(function.body, self._result)
-        memo = [Line("@functools.cache")] * (function.key in self.plan.recursive)
+        kept = function.key in self.plan.recursive or (
+            function.type in ir.MATRICES and not function.params
+        )
+        memo = [Line("@functools.cache")] * kept
         return [*comment(function.span), *memo, head, *indented(body)]
 
     def family(self, family: ir.Family) -> list[Line]:
@@ -106,31 +110,37 @@ class ScalarStatements(ScalarExpressions):
         """How the value of a sample site becomes the variable's."""
         if draw.distribution == "DontCare":
             return "observed"
+        if draw.plugin:
+            return "prior.decoded"
         result = DISTRIBUTIONS[draw.distribution].result
         if result is None:
             return "index"
+        if result in ir.MATRICES:
+            return "as_matrix"
         casts: dict[ir.Type, str] = {ir.BOOLEAN: "bool", ir.REAL: "float"}
         return "" if result == ir.REAL else casts.get(family.type, "int")
 
     def _draw(self, family: ir.Family, draw: ir.Draw) -> list[Line]:
         reading = self._reading(family, draw)
         if reading == "observed":
-            return [Line(f"return {call('dont_care', *self._identity(family))}", draw.span)]
-        if reading == "index" or family.key in self.plan.observed:
+            value = self.unkeyed(call("dont_care", *self._identity(family)), family.type)
+            return [Line(f"return {value}", draw.span)]
+        if reading == "index" or draw.plugin or family.key in self.plan.observed:
             return self._prepare(family, draw) + self._sample(family, draw, "prior", draw.span)
         return self._sample(family, draw, self._distribution(family, draw), draw.span)
 
     def _prepare(self, family: ir.Family, draw: ir.Draw) -> list[Line]:
         """Set the `prior` or, for a choice, the `odds` of each value."""
         match draw.distribution, draw.args:
-            case "UniformChoice", (among,):
+            case "UniformChoice", (among, *taken):
                 values = (
                     call("map", "plain", self.code(among))
-                    if draw.type == ir.REAL
+                    if draw.type in (ir.REAL, *ir.MATRICES)
                     else self.code(among)
                 )
                 lines = [f"odds = Counter({values})"]
-                if not self._has_members(among):
+                lines += (f"odds -= Counter({self.code(left_out)})" for left_out in taken)
+                if taken or not self._has_members(among):
                     lines += ["if not odds:", "    return None"]
             case "Categorical", (ir.Collection(items=keys), ir.Collection(items=weights)):
                 pairs = [(self.key(k), self.code(w)) for k, w in zip(keys, weights, strict=True)]
@@ -156,11 +166,16 @@ class ScalarStatements(ScalarExpressions):
             if observed:
                 lines.append(f"prior = {prior}")
                 prior = "prior"
-        evidence = [f"obs={call('observed', prior, *self._identity(family), *among)}"] * observed
+        seen = call("observed", prior, *self._identity(family), *among)
+        if reading == "as_matrix":
+            seen = call("observed_matrix", prior, *self._identity(family))
+        elif draw.plugin:
+            seen = call("prior.observed", *self._identity(family))
+        evidence = [f"obs={seen}"] * observed
         value = call(f"{self.backend}.sample", self._site(family), prior, *evidence)
         if reading == "index":
             lines.append(f"index = {value}")
-            value = Code("list(odds)[index]")
+            value = self.unkeyed(Code("list(odds)[index]"), family.type)
         elif reading:
             value = call(reading, value)
         if family.makes is not None and objects.may_be_negative(draw):
@@ -188,6 +203,9 @@ class ScalarStatements(ScalarExpressions):
 
     def _distribution(self, family: ir.Family, draw: ir.Draw) -> str:
         entry = DISTRIBUTIONS[draw.distribution]
+        if draw.plugin:
+            parts = self.plugged(draw.plugin, draw.type, draw.args)
+            return call("Plugged", *parts, f"discrete={not entry.continuous}").text
         template = (self.backend == "numpyro" and entry.numpyro) or entry.pyro
         match draw.args:
             case (ir.Const(value=float(p)),) if SAFE_PROBABILITY < p < 1 - SAFE_PROBABILITY:

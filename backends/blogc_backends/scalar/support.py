@@ -4,15 +4,20 @@ from __future__ import annotations
 
 import ast
 import inspect
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import Enum
 from functools import cache
+from importlib import resources
 
 from blogc.analysis.graph import reachable
 from blogc.library import functions
 from blogc.runtime import limits
 from blogc_backends.layout import fill
+
+TENSORS = {"pyro": "torch", "numpyro": "jnp"}
+COPIED_PLUGINS = ("CharDistrib", "StringEditModel")
 
 
 class _Group(Enum):
@@ -43,22 +48,35 @@ def support(backend: str, used: Iterable[str]) -> list[list[str]]:
 
 @cache
 def _helpers(backend: str) -> dict[str, _Helper]:
-    own = _definitions(fill("scalar/support.py.j2", backend=backend))
-    shared = _definitions(inspect.getsource(limits)) | _definitions(inspect.getsource(functions))
+    own: dict[str, _Helper] = {}
+    for template in ("support", "vectors", "plugins"):
+        own |= _definitions(fill(f"scalar/{template}.py.j2", backend=backend), backend)
+    shared = _definitions(inspect.getsource(limits), backend)
+    for module in ("shapes", "functions", "matrices", "strings"):  # two of them would import NumPy
+        text = resources.files("blogc.library").joinpath(f"{module}.py").read_text("utf-8")
+        shared |= _definitions(text, backend)
     copied = {
-        entry.compute.__name__ for entry in functions.FUNCTIONS.values() if not entry.operator
+        f"matrix_{entry.key}" if entry.on_matrices else entry.compute.__name__
+        for entry in functions.FUNCTIONS.values()
+        if not entry.operator and entry.key != "to_string"
     }
+    copied |= {*vars(limits), *COPIED_PLUGINS, *(name for h in own.values() for name in h.uses)}
+    shared = {name: helper for name, helper in shared.items() if name not in own}
     graph = {name: helper.uses & shared.keys() for name, helper in shared.items()}
-    wanted = reachable(graph, (copied | vars(limits).keys()) & shared.keys())
-    return own | {name: shared[name] for name in shared if name in wanted - own.keys()}
+    wanted = reachable(graph, copied & shared.keys())
+    return own | {name: shared[name] for name in shared if name in wanted}
 
 
-def _definitions(source: str) -> dict[str, _Helper]:
+def _definitions(source: str, backend: str) -> dict[str, _Helper]:
+    """Without type annotations that name arrays, and with the backend's arrays for `xp`."""
+    source = re.sub(
+        r"\bxp\.", f"{TENSORS[backend]}.", re.sub(r": (Any|Array)\b| -> Array\b", "", source)
+    )
     lines, found = source.splitlines(), {}
     for node in ast.parse(source).body:
         match node:
-            case ast.Import(names=[alias]) | ast.ImportFrom(names=[alias]):
-                name = alias.asname or alias.name
+            case ast.Import(names=[alias]) | ast.ImportFrom(module="collections", names=[alias]):
+                name = alias.asname or alias.name.partition(".")[0]
                 of_backend = alias.name.startswith(("jax", "numpy", "pyro", "torch"))
                 group = _Group.BACKEND_IMPORT if of_backend else _Group.STANDARD_IMPORT
             case ast.Assign(targets=[ast.Name(id=name)]):
@@ -70,6 +88,9 @@ def _definitions(source: str) -> dict[str, _Helper]:
         if name in ("WORLD", "variable"):
             group = _Group.OPENING
         first = min(part.lineno for part in (node, *getattr(node, "decorator_list", ())))
-        uses = frozenset(each.id for each in ast.walk(node) if isinstance(each, ast.Name))
+        names = [each for each in ast.walk(node) if isinstance(each, ast.Name)]
+        local = {each.id for each in names if isinstance(each.ctx, ast.Store)}
+        local |= {each.arg for each in ast.walk(node) if isinstance(each, ast.arg)}
+        uses = frozenset(each.id for each in names) - local
         found[name] = _Helper("\n".join(lines[first - 1 : node.end_lineno]), uses, group)
     return found

@@ -74,6 +74,12 @@ class Evaluator:
                 return self._apply(self.definitions[expr.function], tuple(parts()))
             case ir.Builtin():
                 return terms.builtin(expr.function, tuple(parts()))
+            case ir.Foreign():
+                return terms.strict(Op.OTHER, expr.type, expr.plugin, tuple(parts()), total=True)
+            case ir.Lookup():
+                return self._lookup(expr, tuple(parts()))
+            case ir.Pick():
+                return terms.make(Op.OTHER, expr.type, "pick", tuple(parts()), total=False)
             case ir.Position():
                 (of,) = parts()
                 if of.is_const or of.op is Op.GENERATED:
@@ -113,6 +119,15 @@ class Evaluator:
                 return terms.make(Op.OTHER, expr.type, _shape(expr), args, never_null=True)
             case _:
                 assert_never(expr)
+
+    def _lookup(self, expr: ir.Lookup, args: tuple[Term, ...]) -> Term:
+        table = expr.table
+        if all(arg.is_const and not arg.is_null for arg in args):
+            key = tuple(arg.value for arg in args)
+            return self.terms.const(expr.type, table.results.get(key, table.default))
+        if any(arg.op is Op.GENERATED for arg in args):
+            return self.terms.const(expr.type, table.default)
+        return self.terms.strict(Op.APPLY, expr.type, table.name, args, total=table.total)
 
     def _if(self, expr: ir.If, scope: Scope, world: World | None) -> Term:
         test = self.term(expr.test, scope, world)
@@ -186,6 +201,8 @@ class Evaluator:
         return self._total[key]
 
     def _gives_a_value(self, draw: ir.Draw, scope: Scope) -> bool:
+        if draw.distribution == "UniformChoice" and len(draw.args) > 1:
+            return False
         if draw.distribution in ("Categorical", "UniformChoice"):
             return self._is_full(draw.args[0], scope)
         return draw.distribution != "DontCare"

@@ -122,7 +122,7 @@ def _spell(program: ir.Program, term: Term, depth: int = 3) -> str:
         case Op.ORIGIN:
             return _call(program.origins[key].name, args)
         case Op.BUILTIN:
-            name = FUNCTIONS[key].spellings[0]
+            name = (*FUNCTIONS[key].spellings, key)[0]
             if name.isidentifier() or len(args) == 1:
                 return _call(name, args)
             return f" {name} ".join(f"({arg})" if " " in arg else arg for arg in args)

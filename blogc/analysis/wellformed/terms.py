@@ -107,7 +107,8 @@ class Terms:
 
     def const(self, of: ir.Type, value: ir.Value) -> Term:
         of = ir.INTEGER if of is ir.NATURAL else of
-        term = self.make(Op.CONST, of, repr(value), total=value is not None)
+        label = value if isinstance(value, ir.Matrix) else repr(value)
+        term = self.make(Op.CONST, of, label, total=value is not None)
         term.value = value
         return term
 
@@ -122,7 +123,7 @@ class Terms:
         return self.make(Op.GENERATED, var.type, (var.name, None))
 
     def strict(
-        self, op: Op, of: ir.Type, label: str, args: tuple[Term, ...], *, total: bool
+        self, op: Op, of: ir.Type, label: Hashable, args: tuple[Term, ...], *, total: bool
     ) -> Term:
         """A call that gives null if an argument is null."""
         if any(arg.is_null for arg in args):

@@ -14,6 +14,7 @@ from blogc.frontend.faults import Fault
 from blogc.library.functions import MAX_INTEGER
 
 MAX_NAME = 500
+MAX_EXPANDED = 10_000
 
 _ESCAPES = dict(zip("btnfr\"'\\", "\b\t\n\f\r\"'\\", strict=True))
 
@@ -59,8 +60,25 @@ def _constant(span: Span) -> ir.Const:
 
 
 def _more(_: Span, items: list[Any], item: Any) -> list[Any]:
-    items.append(item)
+    """`EXPAND(v, 0, 2)` adds `v[0], v[1], v[2]`."""
+    match item:
+        case s.Call(
+            name=s.Name(text="EXPAND"),
+            args=[s.Name() as of, ir.Const(value=int(first)), ir.Const(value=int(last))],
+        ):
+            if not 0 <= last - first < MAX_EXPANDED:
+                raise Fault(f"EXPAND must give from 1 to {MAX_EXPANDED:,} items", item.span)
+            places = (ir.Const(ir.INTEGER, i, span=item.span) for i in range(first, last + 1))
+            items += (s.Call(item.span, of, [place], None) for place in places)
+        case _:
+            items.append(item)
     return items
+
+
+def _slot(span: Span, of: s.Expr, names: s.Name, args: list[s.Expr] | None) -> s.Slot:
+    slot = s.follow(of, names)
+    slot.span, slot.args = span, args or []
+    return slot
 
 
 def _braces(span: Span, items: list[s.Expr] | None) -> s.Expr:
@@ -84,7 +102,9 @@ def _case(span: Span, subject: s.Expr, items: list[s.Expr]) -> s.Case:
 
 
 def _classic_set(span: Span, binders: list[s.Parameter], condition: s.Expr | None) -> s.Expr:
-    return s.Comprehension(span, [b.name for b in binders if b.name], binders, condition)
+    return s.Comprehension(
+        span, [b.name for b in binders if b.name], s.Loop(span, binders, condition)
+    )
 
 
 def _count_type(span: Span, name: s.Name) -> s.Count:
@@ -110,10 +130,10 @@ ACTIONS: dict[str, Callable[..., Any]] = {
     "STRING": _string,
     # Lists and parts
     "nothing": lambda _: [],
-    "first": lambda _, item: [item],
+    "first": lambda span, item: _more(span, [], item),
     "more": _more,
     "pair": lambda _, left, right: (left, right),
-    "array_type": lambda span, of: s.Name(span, of.text.removesuffix("[]") + "[]"),
+    "array_type": lambda span, of: s.Name(span, of.text + "[]"),
     "parameter": s.Parameter,
     "origin": lambda span, origin, type, name: (origin, s.Parameter(span, type, name)),
     # Statements
@@ -131,7 +151,6 @@ ACTIONS: dict[str, Callable[..., Any]] = {
     "arrow_number": _arrow_number,
     "observation": s.Observation,
     "query": s.Query,
-    "repeated_statement": lambda span, *_: s.Unsupported(span, "statements repeated with 'for'"),
     # Expressions
     "clause": lambda span, inner: s.Group(span, inner, clause=True),
     "conditional": s.If,
@@ -149,9 +168,11 @@ ACTIONS: dict[str, Callable[..., Any]] = {
     "count_type": _count_type,
     "count_set": s.Count,
     "matrix": lambda span, rows: s.Matrix(span, rows or []),
-    "list_comprehension": lambda span, *_: s.Unsupported(span, "arrays"),
+    "list_comprehension": s.ListComprehension,
+    "slot": _slot,
     "braces": _braces,
-    "comprehension": lambda span, elements, loop: s.Comprehension(span, elements, *loop),
+    "comprehension": s.Comprehension,
+    "loop": s.Loop,
     "classic_set": _classic_set,
-    "open_set": lambda span, *_: s.Unsupported(span, "sets written with '...'"),
+    "open_set": lambda span, items=None: s.OpenSet(span, items or []),
 }

@@ -10,7 +10,6 @@ from blogc.diagnostics import Span
 from blogc.frontend.blog import operators
 from blogc.frontend.blog import syntax as s
 from blogc.frontend.blog.conversions import convert, unify
-from blogc.frontend.blog.scope import Signature
 from blogc.frontend.faults import Fault, counted
 
 if TYPE_CHECKING:
@@ -80,8 +79,8 @@ def select(
     ]
     subjects = [column[0] for column in columns]
     for subject in subjects:
-        if isinstance(subject.type, ir.SetType):
-            raise Fault("a case cannot choose by a set", subject.span)
+        if isinstance(subject.type, ir.SetType) or subject.type in ir.MATRICES:
+            raise Fault("a case cannot choose by a set or a matrix", subject.span)
     rows = [([c[place] for c in columns], result) for place, (_, result) in enumerate(rows, 1)]
     if not all(isinstance(key, ir.Const) for keys, _ in rows for key in keys):
         with context.chain(len(rows), span):
@@ -108,20 +107,6 @@ def _tests(subjects: list[ir.Expr], rows: Sequence[Row], default: ir.Expr, span:
         ]
         chain = ir.If(default.type, operators.all_of(equal, keys[0].span), result, chain, span=span)
     return chain
-
-
-def list_items(context: Context, signature: Signature) -> ir.Definition:
-    """A constant list, as a function from an index to its item."""
-    assert signature.body
-    name, type, span = signature.name.text, signature.type, signature.body.span
-    index = ir.Var(ir.INTEGER, "i", span=span)
-    rows = [
-        ([ir.Const(ir.INTEGER, place, span=item.span)], context.check(item, type, "each item"))
-        for place, item in enumerate(s.vector(signature.body) or ())
-    ]
-    outside = ir.Fail(type, f"an index of {name} must be from 0 to {len(rows) - 1}", span=span)
-    body = select(context, [index], rows, outside, span)
-    return ir.Definition(signature.key, name, (index,), type, body, signature.span)
 
 
 def interpretation(

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import cache
+from typing import TYPE_CHECKING
 
 from blogc import ir
 from blogc.diagnostics import Span
-from blogc.frontend.blog import sets
+from blogc.frontend.blog import matrices, sets
 from blogc.frontend.blog.conversions import (
     WHOLE,
     builtin,
@@ -16,44 +18,56 @@ from blogc.frontend.blog.conversions import (
     is_count_literal,
     unify,
 )
-from blogc.frontend.faults import Fault, counted, listed, unsupported
+from blogc.frontend.faults import Fault, counted, listed
 from blogc.library.functions import FUNCTIONS, Function
+
+if TYPE_CHECKING:
+    from blogc.frontend.blog.context import Context
 
 _SPELLED: dict[str, list[Function]] = {}
 for _entry in FUNCTIONS.values():
     for _spelling in _entry.spellings:
         _SPELLED.setdefault(_spelling, []).append(_entry)
 
-_AGGREGATES = {"size": "size", "sum": "sum", "min": "min", "max": "max"}
-_AGGREGATES |= {"iota": "only", "Iota": "only"}
+_AGGREGATES = {op: op for op in ("size", "sum", "min", "max", "mean", "median", "mode")}
+_AGGREGATES |= {"count": "size", "iota": "only", "Iota": "only"}
 _ON_TIMESTEPS = {"Pred": "prev", "Succ": "next", "Sum": "+", "Diff": "-"}
 _ORDERS = {spelling for f in _SPELLED["<"] + _SPELLED[">"] for spelling in f.spellings}
 _ORDERS |= {spelling for f in _SPELLED["<="] + _SPELLED[">="] for spelling in f.spellings}
 
-NAMES = frozenset((*_SPELLED, *_AGGREGATES))
 
-_MATRIX_FUNCTIONS = """
-    inv transpose det logdet trace eye zeros ones diag repmat hstack vstack numrows numcols getrow
-    getcol getrows getcols submat colsum rowsum matsum loadRealMatrix VectorAdd VectorSubtract
-    VectorInRect EXPAND toMatrix trans chol pinv diagmat norm cond rank accu as_scalar log_det
-    randu randn
-"""
-UNSUPPORTED = dict.fromkeys(_MATRIX_FUNCTIONS.split(), "functions on matrices")
-UNSUPPORTED |= dict.fromkeys(("Concat", "toString"), "operations on strings")
+@cache
+def names() -> frozenset[str]:
+    return frozenset((*_SPELLED, *_AGGREGATES, *matrices.NAMES, "toString"))
+
+
+def named(context: Context, name: str, args: Sequence[ir.Expr], span: Span) -> ir.Expr:
+    if name in matrices.NAMES and (name, len(args)) != ("eye", 2):
+        return matrices.call(context, name, args, span)
+    if name == "count" and len(args) == 2:
+        return sets.aggregate("size", sets.matching(args[0], args[1], span), span)
+    if name == "count" and args and args[0].type == ir.SetType(ir.BOOLEAN):
+        help = "for the number that are true, write count(set, true)"
+        context.report.warn("this counts the false elements too", span, help)
+    return call(name, args, span)
 
 
 def call(spelling: str, args: Sequence[ir.Expr], span: Span) -> ir.Expr:
     types = [arg.type for arg in args]
+    if spelling == "sum" and len(args) == 1 and types[0] in ir.MATRICES:
+        spelling = "matsum" if types[0] is not ir.MATRIX else "colsum"
     if spelling in _AGGREGATES:
         if len(args) > 1 and spelling in ("min", "max"):
             args = [sets.listing(args, span)]
         if len(args) != 1:
             raise Fault(f"{spelling} takes one argument, a set", span)
         return sets.aggregate(_AGGREGATES[spelling], args[0], span)
-    if ir.STRING in types and spelling in ("+", "toInt", "toReal"):
-        raise unsupported("operations on strings", span)
-    if spelling in ("toInt", "toReal") and len(args) == 1:
+    if spelling in ("toInt", "toReal", "toString"):
+        if len(args) != 1:
+            raise Fault(f"{spelling} takes 1 argument, but is given {len(args)}", span)
         return _conversion(spelling, args[0], span)
+    if found := matrices.operation(spelling, args, span):
+        return found
     if spelling in _ORDERS and len(args) == 2:
         args = _comparable(args)
     if types[:1] == [ir.TIMESTEP]:
@@ -64,8 +78,17 @@ def call(spelling: str, args: Sequence[ir.Expr], span: Span) -> ir.Expr:
 
 
 def _conversion(spelling: str, arg: ir.Expr, span: Span) -> ir.Expr:
+    if spelling == "toString":
+        if isinstance(arg.type, ir.SetType | ir.TupleType):
+            raise Fault(f"toString cannot be applied to {describe(arg.type)}", span)
+        known = arg.type in (ir.STRING, ir.NULL)
+        return convert(arg, ir.STRING) if known else builtin("to_string", arg, span=span)
+    if arg.type in ir.MATRICES:
+        arg = builtin("item", convert(arg, ir.MATRIX), ir.Const(ir.INTEGER, 0), span=span)
     if isinstance(arg.type, ir.ObjectType):
         arg = ir.Position(ir.INTEGER, arg, span=span)
+    elif arg.type is ir.STRING:
+        arg = builtin("integer_in" if spelling == "toInt" else "number_in", arg, span=span)
     elif arg.type is ir.BOOLEAN:
         arg = builtin("boolean_to_integer", arg, span=span)
     elif arg.type is ir.REAL and spelling == "toInt":

@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING
 
 from blogc import ir
 from blogc.diagnostics import Span, did_you_mean
-from blogc.frontend.blog import builtin_calls, draws
+from blogc.frontend.blog import builtin_calls, draws, matrices, naming, plugged
 from blogc.frontend.blog import syntax as s
 from blogc.frontend.blog.conversions import convert, cost, describe
 from blogc.frontend.blog.scope import DIGITS, Named, Signature
-from blogc.frontend.faults import AlreadyReported, Fault, counted, listed, unsupported
+from blogc.frontend.faults import AlreadyReported, Fault, counted, listed
 from blogc.ir.walk import walk
 from blogc.library.functions import CONSTANTS
 
@@ -29,7 +29,7 @@ def name(context: Context, node: s.Name) -> ir.Expr:
         if isinstance(value, ir.Var):
             return ir.Var(value.type, value.name, span=node.span)
         return value
-    return context.scope.object(node) or _apply(context, node, [], node.span)
+    return context.scope.object(node) or apply(context, node, [], node.span)
 
 
 def call(context: Context, node: s.Call) -> ir.Expr:
@@ -37,16 +37,14 @@ def call(context: Context, node: s.Call) -> ir.Expr:
     if node.brackets is None:
         if not node.args and name.text not in scope.functions and (found := scope.object(name)):
             return found
-        return _apply(context, name, node.args or [], node.span)
+        return apply(context, name, node.args or [], node.span)
     if name.text in scope.faulty:
         raise AlreadyReported
     if name.text in scope.arrays and node.args is None:
         scope.indexed.add(name.text)
         return _member(scope.arrays[name.text], node)
-    for listing in scope.functions.get(name.text, ()):
-        if listing.is_list and len(node.brackets) == 1 and node.args is None:
-            index = context.check(node.brackets[0], ir.INTEGER, "an index")
-            return ir.Apply(listing.type, listing.key, (index,), span=node.span)
+    if node.args is None and (name.text in context.variables or scope.is_constant(name)):
+        return matrices.index(context, context.infer(name), node.brackets, node.span)
     if name.text in context.variables or scope.object(name) or name.text in scope.functions:
         help = "a function's arguments go in parentheses" if name.text in scope.functions else ""
         raise Fault(f"{name.text} cannot be indexed", node.span, help)
@@ -65,31 +63,57 @@ def _member(named: Named, node: s.Call) -> ir.Const:
     raise Fault(f"the brackets after {name} must hold one whole number", node.span, help)
 
 
-def _apply(context: Context, name: s.Name, nodes: list[s.Expr], span: Span) -> ir.Expr:
-    if name.text in context.scope.faulty:
+def apply(context: Context, name: s.Name, nodes: Sequence[s.Expr | ir.Expr], span: Span) -> ir.Expr:
+    """A call, whose arguments may have been lowered already."""
+    scope = context.scope
+    if name.text in scope.faulty:
         raise AlreadyReported
-    declared = context.scope.functions.get(name.text, [])
+    declared = scope.functions.get(name.text, [])
     overloads = [f for f in declared if len(f.params) == len(nodes)]
-    is_builtin = name.text in builtin_calls.NAMES
+    is_builtin = bool(nodes) and name.text in builtin_calls.names()
+    plugin = scope.plugins.get(name.text)
+    if plugin and not declared and not plugged.is_distribution(plugin):
+        return plugged.call(scope, plugin, _lowered(context, nodes), None, span)
     if not (overloads or is_builtin):
+        if not nodes and (found := _named_elsewhere(context, name)):
+            return found
         if name.text in CONSTANTS and not nodes:
             return ir.Const(ir.REAL, CONSTANTS[name.text], span=span)
-        if not declared or (nodes and draws.is_distribution(name.text)):
+        if not declared or (nodes and draws.is_distribution(scope, name.text)):
             raise _unknown(context, name, span)
         wanted = listed([counted(n, "argument") for n in sorted({len(f.params) for f in declared})])
         help = "declared: " + ", ".join(map(str, declared))
         raise Fault(f"{name.text} takes {wanted}, but is given {len(nodes) or 'none'}", span, help)
-    args = [context.infer(node) for node in nodes]
+    args = _lowered(context, nodes)
     if len(overloads) > 1 or is_builtin:
         chosen = _best(overloads, args, span)
         if chosen is None and is_builtin:
-            return builtin_calls.call(name.text, args, span)
+            return builtin_calls.named(context, name.text, args, span)
         if chosen is None:
             given = listed([describe(arg.type) for arg in args], "and")
             help = "declared: " + ", ".join(map(str, declared))
             raise Fault(f"{name.text} cannot be applied to {given}", span, help)
         overloads = [chosen]
     return _use(context, overloads[0], args, span)
+
+
+def _lowered(context: Context, nodes: Sequence[s.Expr | ir.Expr]) -> list[ir.Expr]:
+    return [node if isinstance(node, ir.Expr) else context.infer(node) for node in nodes]
+
+
+def _named_elsewhere(context: Context, name: s.Name) -> ir.Expr | None:
+    """An object that evidence or a table names."""
+    if (alias := context.scope.aliases.get(name.text)) is None:
+        return context.scope.listed_object(name)
+    _refuse_in_fixed(context, name.text, name.span)
+    return naming.read(context, alias, name.span)
+
+
+def _refuse_in_fixed(context: Context, name: str, span: Span) -> None:
+    if context.fixed:
+        owner = context.fixed.name.text
+        message = f"{owner} is fixed, so it cannot use the random function {name}"
+        raise Fault(message, span, f"declare {owner} as random")
 
 
 def _best(overloads: list[Signature], args: Sequence[ir.Expr], span: Span) -> Signature | None:
@@ -108,16 +132,12 @@ def _best(overloads: list[Signature], args: Sequence[ir.Expr], span: Span) -> Si
 
 def _use(context: Context, callee: Signature, given: Sequence[ir.Expr], span: Span) -> ir.Expr:
     name = callee.name.text
-    if callee.is_list:
-        raise unsupported("whole arrays and matrices", span)
     args = tuple(
         convert(arg, want, f"{f'argument {place}' if len(given) > 1 else 'the argument'} of {name}")
         for place, (arg, want) in enumerate(zip(given, callee.params, strict=True), 1)
     )
-    if callee.role == "random" and context.fixed:
-        owner = context.fixed.name.text
-        message = f"{owner} is fixed, so it cannot use the random function {name}"
-        raise Fault(message, span, f"declare {owner} as random")
+    if callee.role == "random":
+        _refuse_in_fixed(context, name, span)
     if callee.role == "origin":
         return ir.Origin(callee.type, callee.key, args[0], span=span)
     if callee.inlined:
@@ -159,10 +179,10 @@ def is_never_null(expr: ir.Expr) -> bool:
 
 def _unknown(context: Context, name: s.Name, span: Span) -> Exception:
     text, scope = name.text, context.scope
-    if draws.is_distribution(text):
+    if draws.is_distribution(scope, text):
         return draws.misplaced(context, name, span)
-    if text in builtin_calls.UNSUPPORTED:
-        return unsupported(builtin_calls.UNSUPPORTED[text], span)
+    if text in builtin_calls.names() and span != name.span:
+        return Fault(f"{text} is given no arguments", span)
     if text in context.variables or scope.object(name):
         return Fault(f"{text} is not a function", span)
     if text in ("ListInterp", "TabularInterp"):
@@ -171,8 +191,11 @@ def _unknown(context: Context, name: s.Name, span: Span) -> Exception:
         return AlreadyReported()
     what = "name" if span == name.span else "function or distribution"
     known = [*context.variables, *scope.functions, *islice(scope.objects, 5_000), *scope.arrays]
+    known += islice(scope.aliases, 5_000)
     known += (
-        [*builtin_calls.NAMES, *draws.NAMES] if span != name.span else ["true", "false", "null"]
+        [*builtin_calls.names(), *draws.names(), *scope.plugins]
+        if span != name.span
+        else ["true", "false", "null"]
     )
     help = did_you_mean(text, known)
     named = scope.arrays.get(text) or next((n for n, _ in scope.numbered(text)), None)
@@ -184,4 +207,6 @@ def _unknown(context: Context, name: s.Name, span: Span) -> Exception:
         help = f"{text} is a type; its objects are {{x for {text} x}}"
     elif text.lower() in ("true", "false", "null"):
         help = f"did you mean {text.lower()}?"
+    elif not help and span != name.span:
+        help = "if it is written in Python, name its file with --plugin"
     return Fault(f"unknown {what} {text}", name.span, help)

@@ -9,12 +9,12 @@ from typing import assert_never
 
 from blogc import ir
 from blogc.diagnostics import Span
-from blogc.frontend.blog import branches, calls, operators, sets
+from blogc.frontend.blog import branches, calls, draws, matrices, operators, sets, slots
 from blogc.frontend.blog import syntax as s
 from blogc.frontend.blog.conversions import convert
 from blogc.frontend.blog.scope import Scope, Signature
 from blogc.frontend.blog.tokens import MAX_NESTING
-from blogc.frontend.faults import Fault, Report, unsupported
+from blogc.frontend.faults import Fault, Report
 
 MAX_CHAIN = 5_000
 
@@ -38,6 +38,10 @@ class Context:
 
     def fork(self) -> Context:
         return copy.copy(self)
+
+    def outermost(self) -> Context:
+        """A context for another statement, which this one has come to need."""
+        return Context(self.scope, self.report)
 
     def fresh(self, name: str, type: ir.Type, span: Span) -> tuple[Context, ir.Var]:
         """A variable that the source cannot refer to."""
@@ -99,6 +103,10 @@ class Context:
             return node
         if isinstance(node, s.If | s.Case):
             return branches.lower(self, node, None, self.infer)
+        if isinstance(node, s.Name | s.Call):
+            name = node.text if isinstance(node, s.Name) else node.name.text
+            if "." in name and not draws.is_distribution(self.scope, name):
+                return self.infer(slots.split(node))
         self.descend(node.span)
         result: ir.Expr
         match node:
@@ -118,12 +126,17 @@ class Context:
                 result = sets.quantified(self, node)
             case s.Count():
                 result = sets.aggregate("size", self.infer(node.of), node.span)
-            case s.Index() | s.Matrix():
-                if isinstance(node, s.Index):
-                    self.infer(node.of)  # a fault here is the better one to report
-                raise unsupported("arrays and matrices", node.span)
-            case s.Unsupported():
-                raise unsupported(node.what, node.span)
+            case s.Index():
+                result = matrices.unchained(self, node)
+            case s.Matrix():
+                result = matrices.literal(self, node)
+            case s.ListComprehension():
+                result = matrices.listing(self, node)
+            case s.Slot():
+                result = slots.lower(self, node)
+            case s.OpenSet():
+                help = "write it as in: obs {v for Vole v : Seen(v)} = {...};"
+                raise Fault("... can stand only in evidence that names a set", node.span, help)
             case s.Group():
                 raise AssertionError("groups were removed above")
             case _:

@@ -8,7 +8,7 @@ from dataclasses import replace
 from blogc import ir
 from blogc.diagnostics import Span
 from blogc.frontend.faults import Fault, shortened
-from blogc.ir import INTEGER, NATURAL, NULL, REAL, TIMESTEP
+from blogc.ir import INTEGER, INTEGERS, MATRICES, MATRIX, NATURAL, NULL, REAL, REALS, TIMESTEP
 from blogc.ir.walk import map_leaves
 from blogc.library.functions import FUNCTIONS
 
@@ -26,6 +26,11 @@ _ROUTES: dict[tuple[ir.Type, ir.Type], tuple[int, tuple[str, ...]]] = {
     (TIMESTEP, REAL): (5, ("time_to_integer", "to_real")),
     (NATURAL, TIMESTEP): (20, ("to_time",)),
     (INTEGER, TIMESTEP): (20, ("to_time",)),
+    (INTEGERS, REALS): (1, ("to_matrix", "as_column")),
+    (INTEGERS, MATRIX): (2, ("to_matrix",)),
+    (REALS, MATRIX): (1, ("to_matrix",)),
+    (MATRIX, REALS): (2, ("as_column",)),
+    (MATRIX, INTEGERS): (3, ("as_integers",)),
 }
 
 
@@ -55,7 +60,7 @@ def convert(expr: ir.Expr, want: ir.Type, role: str = "") -> ir.Expr:
         if want.element is NULL:
             return expr
         return replace(map_leaves(expr, lambda leaf: _convert_set(leaf, want)), type=want)
-    if isinstance(expr, ir.Const):
+    if isinstance(expr, ir.Const) and not isinstance(expr.value, ir.Matrix):
         return _convert_constant(expr, want)
     for key in _ROUTES[have, want][1]:
         expr = builtin(key, expr, span=expr.span)
@@ -66,6 +71,8 @@ def mismatch(span: Span, have: ir.Type, want: ir.Type, role: str) -> Fault:
     help = "convert it with toInt or round" if have is REAL and want in WHOLE else ""
     if have is ir.BOOLEAN and want in NUMBERS:
         help = "toInt turns a Boolean into 0 or 1"
+    if have in MATRICES and want in NUMBERS:
+        help = "take one cell, as in m[0]"
     message = f"{role or 'this'} must be {describe(want)}, but {quote(span)} is {describe(have)}"
     return Fault(message, span, help)
 
@@ -118,6 +125,8 @@ def _join(a: ir.Type, b: ir.Type) -> ir.Type | None:
         return b
     if a in NUMBERS and b in NUMBERS:
         return REAL if REAL in (a, b) else INTEGER
+    if a in MATRICES and b in MATRICES:  # a literal beside an array is one
+        return REALS if REALS in (a, b) else INTEGERS
     if isinstance(a, ir.SetType) and isinstance(b, ir.SetType):
         element = _join(a.element, b.element)
         return None if element is None else ir.SetType(element)

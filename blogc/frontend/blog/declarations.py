@@ -8,13 +8,20 @@ from typing import Any
 from blogc import ir
 from blogc.diagnostics import did_you_mean
 from blogc.frontend.blog import syntax as s
-from blogc.frontend.blog.scope import ANY_SET, DIGITS, SCALARS, Named, Scope, Signature
+from blogc.frontend.blog.scope import (
+    ANY_SET,
+    DIGITS,
+    SCALARS,
+    Alias,
+    Named,
+    NamedSet,
+    Scope,
+    Signature,
+)
 from blogc.frontend.faults import AlreadyReported, Fault, Report, counted, repeated, unsupported
 
 MAX_OBJECTS = 1_000_000
 MAX_NAMED_BY_EVIDENCE = 1_000
-
-_LIST_TYPES = {"RealMatrix": ir.REAL, "Real[]": ir.REAL, "Integer[]": ir.INTEGER}
 
 
 class Declarer:
@@ -24,7 +31,7 @@ class Declarer:
         self._total = 0
         self._by_stem: dict[str, list[Named]] = {}  # by name, less its final digits
         self.declared: dict[s.Statement, list[Signature]] = {}
-        """What each statement declares. For symbol evidence, its names."""
+        self.named_sets: dict[s.Statement, NamedSet] = {}
 
     def declare(self, statements: Sequence[s.Statement]) -> None:
         self._each(statements, s.Types, self._types)
@@ -97,10 +104,8 @@ class Declarer:
 
     def _function(self, statement: s.Function) -> None:
         scope, name, role = self._scope, statement.name, statement.role
-        if role == "extern":
-            raise unsupported("extern functions", statement.span)
-        element = _listed_type(statement)
-        type = element or scope.type(statement.type)
+        role = "fixed" if role == "extern" else role
+        type = scope.type(statement.type)
         params = tuple(scope.type(param.type) for param in statement.params if param.type)
         if role == "origin":
             _check_origin(statement, params, type)
@@ -109,7 +114,6 @@ class Declarer:
         signature = Signature(
             role, name, params, type, statement.span, statement.params, statement.body
         )
-        signature.is_list = element is not None
         self._add(signature)
         self.declared[statement] = [signature]
 
@@ -130,30 +134,35 @@ class Declarer:
 
     def _symbol_evidence(self, statement: s.Observation) -> None:
         """Evidence that lists only known objects compares two sets, and declares nothing."""
-        if not (names := _names(statement)) or all(map(self._scope.is_constant, names)):
-            return
+        names, is_open = _names(statement), isinstance(statement.right, s.OpenSet)
         members = s.bare(statement.left)
-        assert isinstance(members, s.Comprehension)
-        binder, element = members.binders[0], s.bare(members.elements[0])
+        if not isinstance(members, s.Comprehension) or statement.loop:
+            return
+        if isinstance(statement.right, s.OpenSet) and len(names) < len(statement.right.items):
+            raise Fault("only new names can stand before ...", statement.right.span)
+        if not is_open and all(map(self._scope.is_constant, names)):
+            return
+        binder, element = members.loop.binders[0], s.bare(members.elements[0])
         assert binder.type
         assert binder.name
         plain = isinstance(element, s.Name) and element.text == binder.name.text
-        if not (plain and len(members.binders) == len(members.elements) == 1):
+        if not (plain and len(members.loop.binders) == len(members.elements) == 1):
             message = "evidence can name only the members of a set of the form {x for T x : ...}"
             raise Fault(message, members.span)
         if len(names) > MAX_NAMED_BY_EVIDENCE:
             message = f"one observation may name at most {MAX_NAMED_BY_EVIDENCE:,} objects"
             raise Fault(message, names[MAX_NAMED_BY_EVIDENCE].span)
-        type = self._scope.type(binder.type)
-        signatures = [
-            Signature("random", name, (), type, statement.span, body=members) for name in names
-        ]
-        for name, signature in zip(names, signatures, strict=True):
+        named = NamedSet(statement, self._scope.type(binder.type), len(names))
+        if is_open and (first := self._scope.open_sets.setdefault(named.type, named)) is not named:
+            message = f"the tables' names for {named.type} can fill only one set"
+            raise repeated(message, statement.span, first.statement.span)
+        for place, name in enumerate(names):
+            _check_plain(name)
             if self._scope.is_constant(name):
                 help = "evidence about a set gives its members new names"
                 raise Fault(f"the name {name.text} is already in use", name.span, help)
-            self._add(signature)
-        self.declared[statement] = signatures
+            self._scope.aliases[name.text] = Alias(named, place)
+        self.named_sets[statement] = named
 
     def _dependency(self, statement: s.Dependency) -> None:
         name = statement.name
@@ -256,19 +265,11 @@ def _names(statement: s.Statement) -> list[s.Name]:
             return [statement.name]
         case s.Distinct():
             return [name for name, _ in statement.symbols]
-        case s.Observation(right=s.Braces(items=items)):
+        case s.Observation(right=s.Braces(items=items) | s.OpenSet(items=items)):
             names = [item for item in items if isinstance(item, s.Name)]
             if isinstance(s.bare(statement.left), s.Comprehension) and len(names) == len(items):
                 return names
     return []
-
-
-def _listed_type(statement: s.Function) -> ir.Type | None:
-    """The type of the items, if this declares a constant list of numbers."""
-    is_constant = statement.role == "fixed" and not statement.params
-    if is_constant and statement.body and s.vector(statement.body):
-        return _LIST_TYPES.get(statement.type.text)
-    return None
 
 
 def _check_plain(name: s.Name) -> None:
@@ -282,5 +283,5 @@ def _check_origin(statement: s.Function, params: tuple[ir.Type, ...], type: ir.T
         raise Fault(message, statement.name.span)
     if statement.body:
         raise Fault("an origin function has no body", statement.body.span)
-    if type in (ir.REAL, ANY_SET):
+    if type in (ir.REAL, ANY_SET, *ir.MATRICES):
         raise Fault(f"an origin cannot be a {statement.type.text}", statement.type.span)

@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from functools import cache
 from typing import TYPE_CHECKING
 
 from blogc import ir
 from blogc.diagnostics import Span
-from blogc.frontend.blog import branches, sets, tabular
+from blogc.frontend.blog import branches, plugged, sets, tabular, vector_draws
 from blogc.frontend.blog import syntax as s
-from blogc.frontend.blog.conversions import WHOLE, builtin, convert, describe
-from blogc.frontend.blog.scope import Signature
-from blogc.frontend.faults import Fault, counted, listed, unsupported
+from blogc.frontend.blog.conversions import NUMBERS, WHOLE, builtin, convert, describe
+from blogc.frontend.blog.scope import Scope, Signature
+from blogc.frontend.faults import Fault, counted, listed
 from blogc.library.distributions import DISTRIBUTIONS
 
 if TYPE_CHECKING:
@@ -21,17 +23,17 @@ _SYNONYMS = {
     "BinaryBernoulliDistrib": "Bernoulli",
     "Uniform": "UniformChoice",
     "Exactly": "EqualsCPD",
+    "InvWishart": "InverseWishart",
 }
 _DESUGARED = ("EqualsCPD", "TabularCPD", "ChooseFromArgs", "NatNumDistribWithTail")
-_ON_VECTORS = """
-    Discrete Multinomial Dirichlet GEM MultivarGaussian IsotropicMultivarGaussian InverseWishart
-    UniformVector LinearGaussian DiagGaussian PrecisionGaussian InvWishart
-"""
-_UNSUPPORTED = dict.fromkeys(_ON_VECTORS.split(), "distributions with vectors or matrices")
-_UNSUPPORTED |= dict.fromkeys(("CharDistrib", "StringEditModel"), "distributions over strings")
+_INTERNAL = {"PluggedMass", "PluggedDensity", "Subsets"}
 _LONE_BRACKET_IS_LAST = ("Gaussian", "Binomial")
 
-NAMES = frozenset((*DISTRIBUTIONS, *_SYNONYMS, *_DESUGARED, *_UNSUPPORTED))
+
+@cache
+def names() -> frozenset[str]:
+    others = *_SYNONYMS, *_DESUGARED, *vector_draws.NAMES, *plugged.BUNDLED
+    return frozenset((*DISTRIBUTIONS.keys() - _INTERNAL, *others))
 
 
 def _short(name: str) -> str:
@@ -39,8 +41,10 @@ def _short(name: str) -> str:
     return name.rpartition(".")[2] if name.startswith("blog.") else name
 
 
-def is_distribution(name: str) -> bool:
-    return _short(name) in NAMES
+def is_distribution(scope: Scope, name: str) -> bool:
+    if plugin := scope.plugins.get(name):
+        return plugged.is_distribution(plugin)
+    return _short(name) in names()
 
 
 def misplaced(context: Context, name: s.Name, span: Span) -> Fault:
@@ -82,7 +86,7 @@ class Body:
     def _is_draw(self, node: s.Call) -> bool:
         """The program's own function or object of the same name wins."""
         scope, name = self._context.scope, node.name.text
-        if not is_distribution(name) or (name in scope.arrays and node.args is None):
+        if not is_distribution(scope, name) or (name in scope.arrays and node.args is None):
             return False
         if node.brackets is not None:
             return True
@@ -94,8 +98,13 @@ class Body:
         name = _SYNONYMS.get(name, name)
         brackets, args = node.brackets or [], node.args or []
         items = [*brackets, *args]
-        if name in _UNSUPPORTED:
-            raise unsupported(_UNSUPPORTED[name], span)
+        if plugin := context.scope.plugins.get(node.name.text):
+            return plugged.draw(context.scope, plugin, [*map(context.infer, items)], want, span)
+        if name in plugged.BUNDLED:
+            return plugged.bundled_draw(name, [*map(context.infer, items)], want, span)
+        if name in vector_draws.NAMES:
+            name, lowered = vector_draws.reduced(context, name, node)
+            return self._from_table(name, node, lowered)
         match name:
             case "EqualsCPD":
                 return context.check(_only(node, items, "a value"), want, self._role)
@@ -105,6 +114,8 @@ class Body:
                 return ir.Draw(want, name, (), span=span)
             case "UniformChoice":
                 return self._uniform_choice(node, items)
+            case "Discrete" if len(items) == 1 and want not in NUMBERS:
+                return tabular.by_vector(context, context.infer(items[0]), want, span)
             case "Categorical":
                 return self._categorical(node, items)
             case "TabularCPD" if not brackets and args and (arms := s.entries(args[0])):
@@ -126,23 +137,30 @@ class Body:
             name = "BooleanDistrib"
         return self._from_table(name, node, items)
 
-    def _from_table(self, name: str, node: s.Call, items: list[s.Expr]) -> ir.Draw:
+    def _from_table(self, name: str, node: s.Call, items: Sequence[s.Expr | ir.Expr]) -> ir.Draw:
         entry, want, spelled = DISTRIBUTIONS[name], self._type, node.name.text
         if len(items) != len(entry.params):
             wanted = f"{counted(len(entry.params), 'parameter')} ({', '.join(entry.params)})"
             raise Fault(f"{spelled} takes {wanted}, but is given {len(items) or 'none'}", node.span)
         args = tuple(
-            self._context.check(item, type, f"the parameter {param} of {spelled}")
+            self._parameter(item, type, f"the parameter {param} of {spelled}")
             for item, (param, type) in zip(items, entry.params.items(), strict=True)
         )
         if name == "Geometric" and node.brackets:
             args = (complement(args[0]),)
         assert entry.result is not None
         type = want if entry.result is ir.INTEGER and want in WHOLE else entry.result
+        if type in ir.MATRICES and want in (ir.MATRIX, ir.REALS) and name != "InverseWishart":
+            type = want
         if type != want and (type, want) != (ir.INTEGER, ir.REAL):
             message = f"{self._role} must be {describe(want)}, but {spelled} gives {describe(type)}"
             raise Fault(message, node.span)
         return ir.Draw(type, name, args, span=node.span)
+
+    def _parameter(self, item: s.Expr | ir.Expr, type: ir.Type, role: str) -> ir.Expr:
+        if isinstance(item, ir.Expr):
+            return convert(item, type, role)
+        return self._context.check(item, type, role)
 
     def _uniform_choice(self, node: s.Call, items: list[s.Expr]) -> ir.Expr:
         want, spelled = self._type, node.name.text
@@ -162,7 +180,11 @@ class Body:
         row = (s.vector(items[0]) if len(items) == 1 else None) or node.brackets
         if not row or (node.brackets and node.args):
             if len(items) == 1 and not isinstance(s.bare(items[0]), s.Braces):
-                self._context.infer(items[0])  # its own fault says more, if it has one
+                weights = self._context.infer(items[0])
+                if weights.type in ir.MATRICES and self._type in NUMBERS:
+                    return self._from_table("Discrete", node, [weights])
+                if weights.type in ir.MATRICES:
+                    return tabular.by_vector(self._context, weights, self._type, node.span)
             help = "write Categorical({value -> weight, ...})"
             raise Fault("Categorical needs a map from values to weights", node.span, help)
         return tabular.row(self._context, row, self._type, node.span)

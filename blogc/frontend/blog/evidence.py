@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from blogc import ir
 from blogc.frontend.blog import operators, sets
 from blogc.frontend.blog import syntax as s
-from blogc.frontend.blog.context import Context
 from blogc.frontend.blog.conversions import quote
-from blogc.frontend.blog.scope import Signature
 from blogc.frontend.faults import Fault, repeated
+
+if TYPE_CHECKING:
+    from blogc.frontend.blog.context import Context
 
 
 def value(context: Context, statement: s.Observation) -> ir.Observation:
@@ -24,40 +25,10 @@ def value(context: Context, statement: s.Observation) -> ir.Observation:
         return ir.Observation(formula, ir.Const(ir.BOOLEAN, True, span=span), span)
     observed = context.infer(left)
     if isinstance(right, s.Braces) and not right.items and isinstance(observed.type, ir.SetType):
-        return _size_is(observed, 0, statement)
+        none = ir.Const(ir.INTEGER, 0, span=right.span)
+        return ir.Observation(sets.aggregate("size", observed, observed.span), none, span)
     sides = operators.sides(observed, context.infer(right), "of an observation")
     return ir.Observation(*sides, span)
-
-
-def _size_is(members: ir.Expr, size: int, statement: s.Observation) -> ir.Observation:
-    assert statement.right
-    count = ir.Const(ir.INTEGER, size, span=statement.right.span)
-    return ir.Observation(sets.aggregate("size", members, members.span), count, statement.span)
-
-
-def naming(
-    context: Context, statement: s.Observation, names: Sequence[Signature]
-) -> tuple[ir.Observation, list[ir.Family]]:
-    """Symbol evidence: the set's size is observed, and each name draws from what is left of it."""
-    node = s.bare(statement.left)
-    assert isinstance(node, s.Comprehension)
-    members = rest = context.infer(node)
-    type, span = names[0].type, node.span
-    if not isinstance(rest, ir.Comprehension):
-        _, (var,) = context.bind(node.binders, [type])
-        true = ir.Const(ir.BOOLEAN, True, span=span)
-        rest = ir.Comprehension(members.type, var, (ir.Binding(var, members),), true, span=span)
-    conditions = [c for c in sets.conjuncts(rest.condition) if c != ir.Const(ir.BOOLEAN, True)]
-    families = []
-    left = members
-    for signature in names:
-        key, name = signature.key, signature.name
-        draw = ir.Draw(type, "UniformChoice", (left,), span=name.span)
-        families.append(ir.Family(key, name.text, (), type, draw, statement.span))
-        same = ir.Equal(ir.BOOLEAN, rest.element, ir.Read(type, key, (), span=name.span), span=span)
-        conditions.append(operators.negation(same, span))
-        left = replace(rest, condition=operators.all_of(conditions, span))
-    return _size_is(members, len(names), statement), families
 
 
 def conflicts(observations: Sequence[ir.Observation]) -> Iterator[Fault]:
@@ -65,7 +36,7 @@ def conflicts(observations: Sequence[ir.Observation]) -> Iterator[Fault]:
     seen: dict[object, ir.Observation] = {}
     for observation in observations:
         left, right = observation.left, observation.right
-        if not (isinstance(left, ir.Read) and isinstance(right, ir.Const)):
+        if observation.bindings or not (isinstance(left, ir.Read) and isinstance(right, ir.Const)):
             continue
         args = [arg.value for arg in left.args if isinstance(arg, ir.Const)]
         if len(args) == len(left.args):

@@ -16,7 +16,7 @@ def check(family: ir.Family, folder: Folder) -> None:
     for draw in _reachable_draws(family.body, folder):
         if draw.distribution == "Categorical":
             _check_weights(draw, folder)
-        elif DISTRIBUTIONS[draw.distribution].params:
+        elif (entry := DISTRIBUTIONS[draw.distribution]).params and not entry.packed:
             _check_numbers(draw, [_number(arg, folder) for arg in draw.args])
 
 

@@ -2,21 +2,22 @@
 
 from __future__ import annotations
 
+import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 
 from blogc import ir
 from blogc.diagnostics import Span, did_you_mean
 from blogc.frontend.blog import syntax as s
 from blogc.frontend.blog.tokens import STATEMENT_KEYWORDS
-from blogc.frontend.faults import AlreadyReported, Fault, unsupported
+from blogc.frontend.faults import AlreadyReported, Fault
 
 DIGITS = "0123456789"
 ANY_SET = ir.SetType(ir.NULL)
 SCALARS: dict[str, ir.Type] = {str(type): type for type in ir.Scalar if type is not ir.NULL}
 _OTHER_TYPES: dict[str, ir.Type] = {"Character": ir.STRING, "Set": ANY_SET}
-_MATRIX_TYPE = re.compile(r"RealMatrix|R\d*Vector|R(\d+x\d+)?Matrix|.*\[\]")
+_MATRIX_TYPE = re.compile(r"R\d*Vector|R(\d+x\d+)?Matrix|Real\[\]\[\]")
 _FOREIGN_TYPES = {"bool": "Boolean", "int": "Integer", "float": "Real", "double": "Real"}
 
 
@@ -34,8 +35,6 @@ class Signature:
     key: str = ""
     makes: ir.ObjectType | None = None
     origins: tuple[Signature, ...] = ()
-    is_list: bool = False
-    """A constant list of `type`, which becomes a fixed function of its index."""
 
     @property
     def inlined(self) -> bool:
@@ -58,13 +57,44 @@ class Named:
 
 
 @dataclass(eq=False, repr=False)
+class NamedSet:
+    """The set of a statement of symbol evidence, which is lowered when it is first needed."""
+
+    statement: s.Observation
+    type: ir.Type
+    size: int
+    state: str = ""
+    lowered: tuple[ir.Naming, ir.Expr] | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Alias:
+    """A name that symbol evidence gives."""
+
+    among: NamedSet
+    place: int
+
+
+@dataclass(eq=False, repr=False)
 class Scope:
+    plugins: Mapping[str, ir.Plugin]
+    program: ir.Program
+    """As much as has been lowered."""
     types: dict[str, Span] = field(default_factory=dict)
     sizes: dict[ir.Type, int] = field(default_factory=dict)
     objects: dict[str, Named] = field(default_factory=dict)
     arrays: dict[str, Named] = field(default_factory=dict)
     functions: dict[str, list[Signature]] = field(default_factory=dict)
     numbers: dict[ir.Type, list[Signature]] = field(default_factory=dict)
+    listed: dict[ir.Type, dict[str, int]] = field(default_factory=dict)
+    """The positions of the objects that tables bring in."""
+    aliases: dict[str, Alias] = field(default_factory=dict)
+    open_sets: dict[ir.Type, NamedSet] = field(default_factory=dict)
+    naming_families: dict[str, ir.Family] = field(default_factory=dict)
+    naming_keys: dict[tuple[ir.Expr, int], str] = field(default_factory=dict)
+    times_named: dict[ir.Expr, int] = field(default_factory=dict)
+    noises: int = 0
+    """How many fixed matrices have been filled with noise."""
     indexed: set[str] = field(default_factory=set)
     """The arrays of objects that the program refers to with brackets."""
     faulty: set[str] = field(default_factory=set)
@@ -73,19 +103,23 @@ class Scope:
 
     def copy(self) -> Scope:
         """A scope that evidence can add names to."""
-        functions = {name: list(overloads) for name, overloads in self.functions.items()}
-        return replace(self, functions=functions, indexed=set(), faulty=set(), faulty_types=set())
+        grown = ("aliases", "open_sets", "naming_families", "naming_keys", "times_named")
+        copies = {name: getattr(self, name).copy() for name in grown}
+        return replace(self, indexed=set(), faulty=set(), faulty_types=set(), **copies)
 
     def type(self, name: s.Name) -> ir.Type:
         if name.text in self.types:
             return ir.ObjectType(name.text)
         if found := SCALARS.get(name.text) or _OTHER_TYPES.get(name.text):
             return found
+        if _MATRIX_TYPE.fullmatch(name.text):
+            return ir.MATRIX
         if name.text in self.faulty_types:
             raise AlreadyReported
         self.faulty_types.add(name.text)
-        if _MATRIX_TYPE.fullmatch(name.text):
-            raise unsupported("arrays" if "[" in name.text else "vectors and matrices", name.span)
+        if name.text.endswith("[]"):
+            help = "for other types, use a function of an Integer"
+            raise Fault("the arrays are Real[], Integer[] and Real[][]", name.span, help)
         help = did_you_mean(name.text, [*self.types, *SCALARS, *STATEMENT_KEYWORDS])
         if name.text.lower() in _FOREIGN_TYPES:
             help = f"did you mean {_FOREIGN_TYPES[name.text.lower()]}?"
@@ -107,6 +141,38 @@ class Scope:
             return ir.Const(named.type, named.start, span=name.span)
         return None
 
+    def cardinality(self, of: ir.Type) -> float:
+        if isinstance(of, ir.ObjectType) and not self.numbers.get(of):
+            return self.sizes.get(of, 0)
+        return 2 if of is ir.BOOLEAN else math.inf
+
+    def listed_object(self, name: s.Name) -> ir.Const | None:
+        types = [of for of, places in self.listed.items() if name.text in places]
+        if len(types) > 1:
+            raise Fault(f"the tables have a {types[0]} and a {types[1]} {name.text}", name.span)
+        return (
+            ir.Const(types[0], self.listed[types[0]][name.text], span=name.span) if types else None
+        )
+
+    def add_listed(self, of: ir.Type, name: str) -> int:
+        self.listed.setdefault(of, {})[name] = place = self.sizes.get(of, 0)
+        self.sizes[of] = place + 1
+        return place
+
+    def declared_names(self, of: ir.Type) -> dict[str, int]:
+        """Every spelling of a type's declared objects, with their positions."""
+        return {
+            spelling.spell(index): named.start + index
+            for named in (*self.arrays.values(), *self.objects.values())
+            if named.type == of
+            for spelling in (
+                named.symbols,
+                replace(named.symbols, classic=False),
+                *[ir.Symbols(named.symbols.name)] * (len(named.symbols) == 1),
+            )
+            for index in range(len(spelling))
+        }
+
     def numbered(self, text: str) -> Iterator[tuple[Named, int]]:
         """Each way to read a name such as `Pup2` as an array of objects and a number from 1."""
         for cut in range(max(len(text.rstrip(DIGITS)), len(text) - 7), len(text)):
@@ -116,12 +182,15 @@ class Scope:
     def is_constant(self, name: s.Name) -> bool:
         """Whether the name has a meaning without arguments."""
         overloads = self.functions.get(name.text, ())
-        return self.object(name) is not None or any(not f.params for f in overloads)
+        known = self.object(name) is not None or name.text in self.aliases
+        return known or any(not f.params for f in overloads)
 
     def type_declarations(self) -> dict[str, ir.TypeDeclaration]:
         members: dict[str, list[ir.Symbols]] = {name: [] for name in self.types}
         for named in sorted((*self.objects.values(), *self.arrays.values()), key=lambda n: n.start):
             members[named.type.name].append(self._as_spelled(named.symbols))
+        for of, names in self.listed.items():
+            members[str(of)].append(ir.Symbols(str(of), len(names), names=tuple(names)))
         return {
             name: ir.TypeDeclaration(ir.ObjectType(name), tuple(members[name]), span)
             for name, span in self.types.items()

@@ -10,7 +10,7 @@ from blogc import ir
 from blogc.diagnostics import Span
 from blogc.frontend.blog import operators, ranges
 from blogc.frontend.blog import syntax as s
-from blogc.frontend.blog.conversions import NUMBERS, convert, describe, mismatch, unify
+from blogc.frontend.blog.conversions import NUMBERS, builtin, convert, describe, mismatch, unify
 from blogc.frontend.blog.scope import ANY_SET
 from blogc.frontend.faults import Fault, unsupported
 from blogc.ir.walk import map_leaves
@@ -27,11 +27,11 @@ def explicit(context: Context, node: s.Braces) -> ir.Expr:
 
 
 def listing(items: Sequence[ir.Expr], span: Span) -> ir.Collection:
-    element, items = unify([_element(item) for item in items], "the members of a set")
+    element, items = unify([as_element(item) for item in items], "the members of a set")
     return ir.Collection(ir.SetType(element), tuple(items), span=span)
 
 
-def _element(expr: ir.Expr) -> ir.Expr:
+def as_element(expr: ir.Expr) -> ir.Expr:
     if isinstance(expr.type, ir.SetType):
         raise unsupported("sets of sets", expr.span)
     return expr
@@ -41,23 +41,29 @@ def _bind(context: Context, binders: Sequence[s.Parameter]) -> tuple[Context, tu
     return context.bind(binders, [context.scope.type(b.type) for b in binders if b.type])
 
 
+def ranging(
+    context: Context, loop: s.Loop, span: Span | None = None
+) -> tuple[Context, tuple[ir.Binding, ...], ir.Expr]:
+    """The context inside a loop, its bindings, and what is left of its condition."""
+    inner, variables = _bind(context, loop.binders)
+    conditions, span = [], span or loop.span
+    if loop.condition:
+        conditions = conjuncts(inner.check(loop.condition, ir.BOOLEAN, "the condition of a set"))
+    inner, bindings, conditions = ranges.bind(inner, variables, conditions, span)
+    return inner, bindings, operators.all_of(conditions, getattr(loop.condition, "span", span))
+
+
 def comprehension(context: Context, node: s.Comprehension) -> ir.Expr:
-    inner, variables = _bind(context, node.binders)
-    conditions = []
-    if node.condition:
-        condition = inner.check(node.condition, ir.BOOLEAN, "the condition of a set")
-        conditions = conjuncts(condition)
-    inner, bindings, conditions = ranges.bind(inner, variables, conditions, node.span)
-    parts = tuple(_element(inner.infer(element)) for element in node.elements)
+    inner, bindings, condition = ranging(context, node.loop, node.span)
+    parts = tuple(as_element(inner.infer(element)) for element in node.elements)
     element = parts[0]
     if len(parts) > 1:
         span = Span(node.span.source, node.elements[0].span.start, node.elements[-1].span.end)
         element = ir.Collection(ir.TupleType(tuple(p.type for p in parts)), parts, span=span)
     source = bindings[0].source
     plain = len(bindings) == 1 and isinstance(element, ir.Var) and element == bindings[0].var
-    if plain and not conditions and isinstance(source, ir.Objects):
+    if plain and condition == ir.Const(ir.BOOLEAN, True) and isinstance(source, ir.Objects):
         return source
-    condition = operators.all_of(conditions, (node.condition or node).span)
     return ir.Comprehension(ir.SetType(element.type), element, bindings, condition, span=node.span)
 
 
@@ -134,16 +140,45 @@ def without_null(expr: ir.Expr) -> ir.Expr:
     return map_leaves(expr, lambda leaf: empty if isinstance(leaf, ir.Const) else leaf)
 
 
+def _as_numbers(truths: ir.Expr) -> ir.Expr:
+    def number(truth: ir.Expr) -> ir.Expr:
+        return builtin("boolean_to_integer", truth, span=truth.span)
+
+    counts = ir.SetType(ir.NATURAL)
+    if isinstance(truths, ir.Comprehension):
+        return replace(truths, type=counts, element=number(truths.element))
+    if isinstance(truths, ir.Collection):
+        return replace(truths, type=counts, items=tuple(map(number, truths.items)))
+    return replace(truths, type=counts)
+
+
+def matching(members: ir.Expr, value: ir.Expr, span: Span) -> ir.Expr:
+    """The elements of a multiset that equal a value."""
+    var = ir.Var(element_type(members, "the first argument of count"), f"x:count {span.end}")
+
+    def equal(of: ir.Expr) -> ir.Expr:
+        if not isinstance(of, ir.Comprehension):
+            true = ir.Const(ir.BOOLEAN, True)
+            of = ir.Comprehension(of.type, var, (ir.Binding(var, of),), true, span=span)
+        test = ir.Equal(ir.BOOLEAN, *operators.sides(of.element, value, "of count"), span=span)
+        tests = [c for c in conjuncts(of.condition) if c != ir.Const(ir.BOOLEAN, True)]
+        return replace(of, condition=operators.all_of([*tests, test], span))
+
+    return consume(members, members.type, equal)
+
+
 def aggregate(op: str, members: ir.Expr, span: Span) -> ir.Expr:
     role = f"the argument of {'iota' if op == 'only' else op}"
     type = element_type(members, role)
     if op == "size":
         type = ir.INTEGER
-    elif op == "sum":
+    elif op in ("sum", "mean") or (op == "median" and type in (ir.INTEGER, ir.NATURAL)):
+        if type is ir.BOOLEAN:
+            members = replace(map_leaves(members, _as_numbers), type=ir.SetType(ir.NATURAL))
         type, members = ir.REAL, convert(members, ir.SetType(ir.REAL), role)
     elif isinstance(type, ir.TupleType):
         raise unsupported("tuples as values", span)
-    elif op != "only" and not (type in NUMBERS or isinstance(type, ir.ObjectType)):
+    elif op != "only" and not (type in (*NUMBERS, ir.BOOLEAN) or isinstance(type, ir.ObjectType)):
         what = "an empty set" if type is ir.NULL else describe(members.type)
         raise Fault(f"{op} needs a set of numbers or of objects, but is given {what}", members.span)
     return consume(members, type, lambda of: ir.Aggregate(type, op, of, span=span))

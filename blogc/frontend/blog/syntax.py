@@ -94,11 +94,36 @@ class Parameter:
 
 
 @dataclass(eq=False, repr=False)
+class Loop:
+    """`for T x, U y : condition`."""
+
+    span: Span
+    binders: list[Parameter]
+    condition: Expr | None
+
+
+@dataclass(eq=False, repr=False)
 class Comprehension:
     span: Span
     elements: list[Expr]
-    binders: list[Parameter]
-    condition: Expr | None
+    loop: Loop
+
+
+@dataclass(eq=False, repr=False)
+class ListComprehension:
+    span: Span
+    items: list[Expr]
+    loop: Loop
+
+
+@dataclass(eq=False, repr=False)
+class Slot:
+    """`of.name` or `of.name(args)`."""
+
+    span: Span
+    of: Expr
+    name: Name
+    args: list[Expr]
 
 
 @dataclass(eq=False, repr=False)
@@ -118,11 +143,11 @@ class Count:
 
 
 @dataclass(eq=False, repr=False)
-class Unsupported:
-    """An expression or a statement that is read but cannot be compiled. `what` is a plural."""
+class OpenSet:
+    """`{A, B, ...}`, whose other names come from tables."""
 
     span: Span
-    what: str
+    items: list[Expr]
 
 
 Expr = (
@@ -140,7 +165,9 @@ Expr = (
     | Comprehension
     | Quantified
     | Count
-    | Unsupported
+    | ListComprehension
+    | Slot
+    | OpenSet
 )
 
 
@@ -191,21 +218,33 @@ class Observation:
     span: Span
     left: Expr
     right: Expr | None
+    loop: Loop | None
 
 
 @dataclass(eq=False, repr=False)
 class Query:
     span: Span
     expr: Expr
+    loop: Loop | None
 
 
-Statement = Types | Distinct | Function | Dependency | Number | Observation | Query | Unsupported
+Statement = Types | Distinct | Function | Dependency | Number | Observation | Query
 
 
 def bare(node: Expr) -> Expr:
     while isinstance(node, Group):
         node = node.inner
     return node
+
+
+def follow(chain: Expr, names: Name) -> Slot:
+    """The chain with each of the dotted names as one more slot."""
+    source, start = names.span.source, names.span.start
+    for text in names.text.split("."):
+        name = Name(Span(source, start, start + len(text)), text)
+        chain = slot = Slot(Span(source, chain.span.start, name.span.end), chain, name, [])
+        start += len(text) + 1
+    return slot
 
 
 def entries(node: Expr) -> list[tuple[Expr, Expr]] | None:

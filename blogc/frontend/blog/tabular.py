@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from blogc.frontend.blog.context import Context
 
 TOLERANCE = 1e-6
+MAX_VALUES = 1000
 
 
 def categorical(
@@ -75,6 +76,23 @@ def row(context: Context, items: Sequence[s.Expr], type: ir.Type, span: Span) ->
     if type is ir.BOOLEAN and whole:
         return ir.Draw(type, "BooleanDistrib", (weights[0],), span=span)
     return categorical(type, _values(type, len(weights), span), weights, span)
+
+
+def by_vector(context: Context, weights: ir.Expr, type: ir.Type, span: Span) -> ir.Expr:
+    """A choice among a type's values in order, by a vector with a weight for each."""
+    size = _size(context, type)
+    if not size or size > MAX_VALUES or context.scope.numbers.get(type):
+        help = "draw an Integer, or use a type with up to 1,000 distinct objects and no others"
+        raise Fault(f"a vector of weights cannot choose {describe(type)}", span, help)
+    vector = convert(convert(weights, ir.MATRIX, "the weights"), ir.REALS)
+    vector = convert(vector, ir.MATRIX)
+    cells = [builtin("item", vector, ir.Const(ir.INTEGER, i), span=span) for i in range(size)]
+    height = builtin("height", vector, span=span)
+    fits = ir.Equal(ir.BOOLEAN, height, ir.Const(ir.INTEGER, size), span=span)
+    fault = ir.Fail(type, f"this needs {size} weights, one for each {type}", span=span)
+    return ir.If(
+        type, fits, categorical(type, _values(type, size, span), cells, span), fault, span=span
+    )
 
 
 def _remainder(weights: Sequence[ir.Expr], span: Span) -> ir.Expr:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from blogc.diagnostics import Span
 from blogc.frontend.lalr import Token
@@ -42,7 +42,7 @@ _TOKEN = re.compile(
     (?: [\s\ufeff\u200b]+ | //[^\r\n]* | /\*.*?\*/ )*+
     (?: (?P<NAME> [A-Za-z_][A-Za-z0-9_]* (?:\.[A-Za-z_][A-Za-z0-9_]*)*+ )
       | (?P<OPEN_COMMENT> /\*.* )
-      | (?P<mark> [(),;\[\]] | -> | => | [=!<>]= | \.\.\. | [-+*/%^&|!=<>~\#:{}] )
+      | (?P<mark> [(),;\[\]] | -> | => | [=!<>]= | \.\.\. | \.(?=[A-Za-z_]) | [-+*/%^&|!=<>~\#:{}] )
       | (?P<REAL> (?:[0-9]++\.[0-9]*|\.[0-9]+) (?:[eE][-+]?[0-9]+)? | [0-9]++[eE][-+]?[0-9]+ )
       | (?P<INTEGER> [0-9]+ )
       | (?P<TIMESTEP> @[0-9]+ )
@@ -69,11 +69,15 @@ def scan(text: str, start: int, end: int) -> Iterator[Token]:
         yield kind, match.start(group), match.end()
 
 
-def normalised(span: Span) -> str:
-    """The text without comments, and with one space wherever its tokens are apart."""
+def normalised(span: Span, names: Mapping[str, str] | None = None) -> str:
+    """The text without comments, with one space wherever its tokens are apart, and with any
+    of `names` replaced."""
     text, pieces, last = span.source.text, [], span.start
     for _, start, end in scan(text, span.start, span.end):
-        pieces.append(f"{' ' if start > last else ''}{text[start:end]}")
+        head, dot, slots = text[start:end].partition(".")
+        called = text.startswith("(", end) and not dot
+        word = text[start:end] if called or not names else names.get(head, head) + dot + slots
+        pieces.append(f"{' ' if start > last else ''}{word}")
         last = end
     return "".join(pieces)
 

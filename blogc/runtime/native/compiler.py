@@ -21,10 +21,9 @@ from numba.core import ir as numba_ir
 from numba.core.datamodel import models, register_default
 from numba.core.typed_passes import type_inference_stage
 from numba.core.typing import context, mathdecl, signature, templates
-from numba.cpython import builtins, iterators, mathimpl, numbers, rangeobj  # noqa: F401
+from numba.cpython import builtins, iterators, mathimpl, numbers, rangeobj, tupleobj  # noqa: F401
 
-from blogc.library import variates
-from blogc.runtime.native import primitives
+from blogc.library import primitives, variates
 from blogc.runtime.native.layout import FAULT, IMPOSSIBLE, LINE_SHIFT, symbol_of
 from blogc.runtime.world import Fault, Impossible
 
@@ -32,12 +31,14 @@ I32, I64, I128 = llvm.IntType(32), llvm.IntType(64), llvm.IntType(128)
 WORDS = types.CPointer(types.int64)
 TYPES = {
     "int": types.int64,
-    "str": types.int64,
     "float": types.float64,
     "bool": types.boolean,
     "None": types.none,
     "Words": WORDS,
     "World": WORDS,
+    "AnyWorld": WORDS,
+    "ParticleWorld": WORDS,
+    "Reals": types.CPointer(types.float64),
 }
 
 
@@ -200,23 +201,24 @@ class _Lower(lowering.Lower):  # type: ignore[misc]
 
     def lower_getitem(self, resty: Any, _: Any, array: Any, index: Any, __: Any) -> Any:
         load = self.builder.load(self._element(array, index))
-        load.set_metadata("tbaa", self._region(index))
+        load.set_metadata("tbaa", self._region(array, index))
         return self.context.cast(self.builder, load, self.typeof(array.name).dtype, resty)
 
     def lower_setitem(self, array: Any, index: Any, value: Any, _: Any) -> None:
-        store = self.builder.store(self._cast_var(value, types.int64), self._element(array, index))
-        store.set_metadata("tbaa", self._region(index))
+        stored = self._cast_var(value, self.typeof(array.name).dtype)
+        store = self.builder.store(stored, self._element(array, index))
+        store.set_metadata("tbaa", self._region(array, index))
 
     def _element(self, array: Any, index: Any) -> Any:
         place = self._cast_var(index, types.int64)
         return self.builder.gep(self.loadvar(array.name), [place], inbounds=True)
 
-    def _region(self, index: Any) -> Any:
+    def _region(self, array: Any, index: Any) -> Any:
         """Tells LLVM that `w[NAME]`, a word of the header, is never reached by a computed index.
 
         It can then keep the random generator and the counters in registers.
         """
-        named = index.name in self.metadata["named"]
+        named = index.name in self.metadata["named"] and self.typeof(array.name) == WORDS
         tag = self.module.add_metadata
         region = tag(["header" if named else "body", tag(["world"]), I64(0)])
         return tag([region, region, I64(0)])
@@ -286,6 +288,11 @@ def _wide_product(builder: Any, a: Any, b: Any) -> Any:
     return builder.trunc(builder.xor(builder.lshr(product, I128(64)), product), I64)
 
 
+def _call_out(builder: Any, address: Any, w: Any, frame: Any) -> Any:
+    function = builder.inttoptr(address, llvm.FunctionType(I64, [w.type, I64]).as_pointer())
+    return builder.call(function, [w, frame])
+
+
 def _select(builder: Any, *args: Any) -> Any:
     choice = builder.select(*args)
     choice.set_metadata("unpredictable", builder.module.add_metadata([]))
@@ -296,6 +303,7 @@ _PRIMITIVES: dict[Any, Callable[..., Any]] = {
     primitives.as_real: lambda builder, word: builder.bitcast(word, llvm.DoubleType()),
     primitives.as_word: lambda builder, real: builder.bitcast(real, I64),
     primitives.select: _select,
+    primitives.call_out: _call_out,
     primitives.stack_address: lambda b: b.ptrtoint(cgutils.alloca_once(b, I64), I64),
     variates.wrapping_add: lambda builder, a, b: builder.add(a, b),
     variates.wide_product: _wide_product,

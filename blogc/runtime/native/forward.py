@@ -5,13 +5,14 @@ from __future__ import annotations
 import math
 
 from blogc.library.hints import inline
+from blogc.library.primitives import as_real, as_word, is_possible, select
 from blogc.library.variates import Words, open_uniform
 from blogc.runtime.limits import CYCLE
-from blogc.runtime.native import hooks, memory, rows
+from blogc.runtime.native import blobs, hooks, memory, rows
 from blogc.runtime.native.layout import (
     CELLS,
     CHEAP,
-    CROWDED,
+    CROWDED_AT,
     DENSITIES,
     DENSITY,
     HEAP_TOP,
@@ -23,12 +24,12 @@ from blogc.runtime.native.layout import (
     VALUE,
     WORK,
 )
-from blogc.runtime.native.primitives import as_real, as_word, is_possible, select
 
 CELL_WORDS = 5
 
 random = open_uniform
 clamp = rows.clamp
+keep_answer = blobs.recorded
 
 
 def generate(w: Words) -> float:
@@ -44,7 +45,7 @@ def generate(w: Words) -> float:
 
 def record(w: Words, log_weight: float) -> bool:
     hooks.answer_rows(w, rows.open_record(w, log_weight))
-    return w[HEAP_TOP] < CROWDED
+    return w[HEAP_TOP] < w[CROWDED_AT]
 
 
 def dense_cell(index: int) -> int:
@@ -98,3 +99,7 @@ def settle(w: Words, cell: int, value: int) -> int:
 def settle_first(w: Words, cell: int, value: int) -> int:
     """Drawing a value in vain costs less than a branch that cannot be predicted."""
     return settle(w, cell, select(w[cell + STAMP] == w[NOW], w[cell + VALUE], value))
+
+
+def keep(w: Words, cell: int, matrix: int) -> int:
+    return matrix

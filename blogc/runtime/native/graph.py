@@ -7,7 +7,7 @@ list and inserts an edge where it differs, so the edges no longer used end up as
 from __future__ import annotations
 
 from blogc.library.variates import Words
-from blogc.runtime.native.layout import HEAP, STAMP, TRACKED_HEADER
+from blogc.runtime.native.layout import HEAP, OWN_HEADER, STAMP
 
 # The rest of the header.
 (
@@ -30,7 +30,7 @@ from blogc.runtime.native.layout import HEAP, STAMP, TRACKED_HEADER
     LAST_PICKED,
     DRAW_KEY,
     MODE,
-) = range(TRACKED_HEADER, TRACKED_HEADER + 19)
+) = range(OWN_HEADER, OWN_HEADER + 19)
 
 # The rest of a cell. Its first `JOURNALLED` words are followed by their old values.
 KIND, LOG_PROBABILITY, READERS = 5, 6, 7
@@ -52,7 +52,8 @@ JOURNALLED = OLD = 8
     FAMILY,
     ARGUMENTS,
 ) = range(16, 31)
-CELL_WORDS = ARGUMENTS + 3
+BUFFERS = ARGUMENTS + 3  # for a matrix: its old value, its present one and the next
+CELL_WORDS = BUFFERS + 3
 
 PARENT, CHILD, NEXT_PARENT, NEXT_CHILD, LINK_TO_CHILD, MADE_AT = range(6)
 EDGE_WORDS = 6

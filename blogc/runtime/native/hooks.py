@@ -1,7 +1,7 @@
 """What a model asks of its world, and the world of its model. The linker binds these by name.
 
-So one emitted program serves both worlds: `forward`, which only draws, and `tracked`, which also
-records who read what.
+So one emitted program serves every world: `forward`, which only draws, `tracked`, which also
+records who read what, and `particles`.
 """
 
 from __future__ import annotations
@@ -53,6 +53,16 @@ def settle(w: Words, cell: int, value: int) -> int:
 
 def settle_first(w: Words, cell: int, value: int) -> int:
     """`settle`, unless the variable has its value already."""
+    raise NotImplementedError
+
+
+def keep(w: Words, cell: int, matrix: int) -> int:
+    """A matrix from the arena, in a place that lasts as long as the variable that it is for."""
+    raise NotImplementedError
+
+
+def keep_answer(w: Words, matrix: int) -> int:
+    """The same for the value of a query."""
     raise NotImplementedError
 
 

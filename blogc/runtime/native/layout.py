@@ -1,16 +1,19 @@
 """How a native world lies in memory: one array `w` of 64-bit words, committed as it is touched.
 
     header | model data | dense cells | samples | scratch lists | latent cells | edges | heap
+    | arena of matrices | matrices that are answers | rows and tables of data
 
-A value is one word. Booleans are 0 and 1, a Real is its bits, and a string is its place in the
-model's table. Distinct objects count from 0, and objects without origins follow them. An object
-with origins packs its number statement, the cell of its count, and its index.
+A value is one word. Booleans are 0 and 1, a Real is its bits, and a string or a matrix is its
+address. Distinct objects count from 0, and objects without origins follow them. An object with
+origins packs its number statement, the cell of its count, and its index.
 """
 
 from __future__ import annotations
 
 from collections.abc import Callable
 from typing import Any
+
+from blogc.library.packed import ARENA_END, ARENA_TOP
 
 NULL = (
     0x7FF8_0000_0000_0B10  # above every Integer and, as a Real, a NaN that arithmetic never makes
@@ -46,7 +49,12 @@ CAPACITY = 22  # of each column of recorded samples
 FIRST_ROW = 23
 VISITED = 24  # set elements, in this world
 MAY_CYCLE = 25  # the model is not proved free of cycles
-TRACKED_HEADER = 32
+ANSWERS_TOP = ARENA_TOP + 1
+CROWDED_AT = 28  # a top of the heap at which sampling pauses
+CALLS = 29  # the address of the addresses of the compiled plug-ins
+INTERPRETER = 30
+MARKER = 31  # counts the uses of `sets.without`
+OWN_HEADER = 32  # where the words of each kind of world start
 DATA = 64
 
 # Odd offsets keep the busy starts of the regions from competing for the same cache lines.
@@ -57,9 +65,11 @@ LATENTS = 7 << 24
 EDGES = 15 << 23
 HEAP = 10 << 24
 SIZE = 1 << FIELD_BITS
-CROWDED = HEAP + (1 << 21)  # past this, forward sampling pauses for the heap to be cleared
+ANSWERS = ARENA_END
+BULK = ANSWERS + (5 << 20)
 
-MAX_DENSE_CELLS = 1 << 20
+MAX_DENSE_CELLS = 1 << 18
+MAX_DATA_CELLS = 5 << 17  # more of them, for arguments whose number comes from tables
 MAX_VISITED = 2_000_000_000  # in one world
 
 # A cell holds one variable. `tracked` adds more fields.

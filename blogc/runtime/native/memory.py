@@ -7,6 +7,7 @@ also gives each set or tuple one word that stands for it.
 from __future__ import annotations
 
 from blogc.library.hints import rare
+from blogc.library.primitives import stack_address
 from blogc.library.variates import Words, wide_product
 from blogc.runtime.limits import TOO_DEEP
 from blogc.runtime.native.layout import (
@@ -17,12 +18,12 @@ from blogc.runtime.native.layout import (
     SIZE,
     STACK_FLOOR,
 )
-from blogc.runtime.native.primitives import stack_address
 
 # A node's header lies just below its address.
 PARENT, KEY, NEXT = -1, -2, -3
 FIRST_BUCKETS = 256
 EMPTY = 0  # the parent of the first item of a tuple; those of arguments are negative
+BLOBS, MARKS = -(1 << 30), -(1 << 30) - 1  # parents of canonical copies, and of marked elements
 
 
 def allocate(w: Words, words: int) -> int:

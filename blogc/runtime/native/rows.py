@@ -1,4 +1,4 @@
-"""What both native worlds do with rows: clamp evidence, lay blame, and record answers.
+"""What the native worlds do with rows: clamp evidence, lay blame, and record answers.
 
 Evidence and queries are rows of data, in four runs: locators with constant arguments, which are
 run once; other locators; the tests of all observations; and queries. A last row has no shape.
@@ -9,7 +9,9 @@ from __future__ import annotations
 import math
 
 from blogc.library.hints import inline
-from blogc.library.variates import RANDOM_STATE, Words
+from blogc.library.packed import ARENA, ARENA_TOP
+from blogc.library.primitives import as_word, stack_address
+from blogc.library.variates import RANDOM_STATE, Words, wide_product
 from blogc.runtime.limits import INFINITE_DENSITY, OBSERVED_TOO_LATE
 from blogc.runtime.native import hooks
 from blogc.runtime.native.layout import (
@@ -37,7 +39,6 @@ from blogc.runtime.native.layout import (
     STRIDE,
     VISITED,
 )
-from blogc.runtime.native.primitives import as_word, stack_address
 from blogc.runtime.threads import STACK_BYTES
 from blogc.runtime.world import Impossible
 
@@ -53,6 +54,7 @@ def clamp_constant_evidence(w: Words, _: int) -> int:
     begin_world(w)
     row = w[FIRST_ROW]
     while row < w[FIRST_LOCATOR]:
+        w[ROW] = row
         hooks.clamp_row(w, w[row + ROW_SHAPE], row)
         row += w[STRIDE]
     return 0
@@ -61,6 +63,7 @@ def clamp_constant_evidence(w: Words, _: int) -> int:
 def begin_world(w: Words) -> None:
     w[SCRATCH_TOP] = SCRATCH
     w[VISITED] = 0
+    w[ARENA_TOP] = ARENA
 
 
 def is_clamped(w: Words, cell: int) -> bool:
@@ -77,6 +80,11 @@ def clamp(w: Words, cell: int, row: int, value: int, continuous: bool) -> int:
         elif continuous:
             raise ValueError(OBSERVED_TOO_LATE)
     return cell
+
+
+def mixed(cells: int, cell: int) -> int:
+    """One word for all the cells that a locator has clamped."""
+    return wide_product(cells ^ cell ^ 0x2D358DCCAA6C78A5, 0x4B33A62ED433D4A3)
 
 
 def has_shape(w: Words, row: int, shape: int) -> bool:
@@ -108,6 +116,7 @@ def blame(w: Words) -> None:
 def open_record(w: Words, log_weight: float) -> int:
     """Start a sample, and give the place of its first answer. The next is a column further."""
     at = SAMPLES + w[RECORDED]
+    w[ROW] = 0
     w[RECORDED] += 1
     w[at] = as_word(log_weight)
     w[at + w[CAPACITY]] = w[DENSITIES]

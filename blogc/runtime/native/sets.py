@@ -6,6 +6,7 @@ import math
 
 from blogc.library.functions import add
 from blogc.library.hints import inline, rare
+from blogc.library.primitives import as_real, as_word
 from blogc.library.variates import Words, below
 from blogc.runtime.limits import (
     MAX_ELEMENTS,
@@ -19,6 +20,7 @@ from blogc.runtime.native.layout import (
     FIELD_BITS,
     FIELD_MASK,
     LATENTS,
+    MARKER,
     MAX_VISITED,
     NULL,
     SCRATCH_TOP,
@@ -26,10 +28,10 @@ from blogc.runtime.native.layout import (
     VISITED,
     WORK,
 )
-from blogc.runtime.native.primitives import as_real, as_word
 
 # A list's header lies just below its first element.
 LENGTH, ROOM, MARK = -1, -2, -3
+SHORT = 12  # a list that is quicker to search than to hash
 
 
 def listed(w: Words, count: int) -> int:
@@ -180,7 +182,7 @@ def extreme(w: Words, items: int, real: bool, greatest: bool) -> int:
         raise ValueError(NO_EXTREME)
     best = w[items]
     for at in range(items + 1, items + w[items + LENGTH]):
-        if (as_real(w[at]) > as_real(best) if real else w[at] > best) == greatest:
+        if is_above(w[at], best, real) == greatest:
             best = w[at]
     return best
 
@@ -192,21 +194,87 @@ def only(w: Words, items: int) -> int:
     return w[items] if w[items + LENGTH] == 1 else NULL
 
 
-def canonical(w: Words, items: int) -> int:
-    """One word, the same for equal multisets: the tuple of the elements, in order."""
-    release(w, items)
+def sort(w: Words, items: int, real: bool) -> None:
+    """By Shell's method."""
     gap = count = w[items + LENGTH]
-    while gap > 1:  # Shell's sort
+    while gap > 1:
         gap = 1 if gap < 5 else gap * 5 // 11
         for at in range(items + gap, items + count):
             element = w[at]
             hole = at
-            while hole - gap >= items and w[hole - gap] > element:
+            while hole - gap >= items and is_above(w[hole - gap], element, real):
                 w[hole] = w[hole - gap]
                 hole -= gap
             w[hole] = element
+
+
+def is_above(a: int, b: int, real: bool) -> bool:
+    return as_real(a) > as_real(b) if real else a > b
+
+
+def mean(w: Words, items: int) -> int:
+    count = w[items + LENGTH]
+    return real_key(real_total(w, items) / count) if size(w, items) > 0 else NULL
+
+
+def median(w: Words, items: int, real: bool) -> int:
+    if size(w, items) == 0:
+        return NULL
+    sort(w, items, real)
+    low, high = w[items + (w[items + LENGTH] - 1) // 2], w[items + w[items + LENGTH] // 2]
+    return real_key(0.5 * as_real(low) + 0.5 * as_real(high)) if real else low
+
+
+def mode(w: Words, items: int, real: bool) -> int:
+    sort(w, items, real)
+    best, most, run = NULL, 0, 0
+    for at in range(items, items + size(w, items)):
+        run = run + 1 if at > items and w[at] == w[at - 1] else 1
+        if run > most:
+            best, most = w[at], run
+    return best
+
+
+def pick(w: Words, items: int, index: int) -> int:
+    return w[items + index] if 0 <= index < size(w, items) else NULL
+
+
+def counted(count: int, index: int) -> int:
+    """`pick` among objects that are numbered from 0."""
+    return index if 0 <= index < count else NULL
+
+
+def copied(w: Words, source: int) -> int:
+    """A list from a length and its elements."""
+    items = reserve(w, listed(w, w[source]) + 1, w[SCRATCH_TOP])
+    for i in range(w[source]):
+        w[items + i] = w[source + 1 + i]
+    w[items + LENGTH] = w[source]
+    return items
+
+
+def without(w: Words, items: int, taken: int) -> int:
+    """Take the elements of a list out of one that was made before it."""
+    many = w[taken + LENGTH] > SHORT
+    w[MARKER] += 1
+    for at in range(taken, taken + (w[taken + LENGTH] if many else 0)):
+        w[memory.find(w, memory.MARKS, w[at], 1)] = w[MARKER]
+    kept = items
+    for at in range(items, items + w[items + LENGTH]):
+        w[kept] = element = w[at]
+        if many:
+            kept += int(w[memory.find(w, memory.MARKS, element, 1)] != w[MARKER])
+        else:
+            kept += int(occurrences(w, taken, element) == 0)
+    w[items + LENGTH] = kept - items
+    return items
+
+
+def canonical(w: Words, items: int) -> int:
+    """One word, the same for equal multisets: the tuple of the elements, in order."""
+    sort(w, items, False)
     word = memory.EMPTY
-    for at in range(items, items + count):
+    for at in range(items, items + size(w, items)):
         word = memory.pair(w, word, w[at])
     return word
 

@@ -12,9 +12,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from blogc.library.hints import inline
+from blogc.library.primitives import as_real, as_word, select
 from blogc.library.variates import Words
 from blogc.runtime.native import linker
-from blogc.runtime.native.primitives import as_real, as_word, select
 
 Floats = NDArray[np.float64]
 LANES = 4  # copies of each sum, so that neighbouring samples need not wait for each other
@@ -56,7 +56,7 @@ def at_equal_steps(values: Floats, weights: Floats, step: float, points: int) ->
 
 @cache
 def kernel() -> linker.Kernel:
-    entries = [_exponentiate, _add_levels, _add_powers, _take_steps]
+    entries: list[Callable[..., int]] = [_exponentiate, _add_levels, _add_powers, _take_steps]
     return linker.link("", sys.modules[__name__], entries)
 
 

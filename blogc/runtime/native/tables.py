@@ -14,9 +14,9 @@ from fractions import Fraction
 
 from blogc.library.distributions import log_or_zero
 from blogc.library.hints import inline
+from blogc.library.primitives import as_real, as_word
 from blogc.library.variates import Words, random_bits, wrapping_add
 from blogc.runtime.native.layout import NULL
-from blogc.runtime.native.primitives import as_real, as_word
 
 
 def word_of(real: float) -> int:

@@ -12,14 +12,14 @@ from __future__ import annotations
 
 import math
 
+from blogc.library.primitives import as_real, as_word, is_possible, succeeds
 from blogc.library.variates import RANDOM_STATE, Words, open_uniform, random_bits, wide_product
 from blogc.runtime.limits import CYCLE
+from blogc.runtime.native import blobs, hooks, memory, rows
 from blogc.runtime.native import graph as g
-from blogc.runtime.native import hooks, memory, rows
 from blogc.runtime.native import layout as at
 from blogc.runtime.native.graph import KIND, LOG_PROBABILITY, MODE, OLD, STEP
 from blogc.runtime.native.layout import COMPUTED, DENSITY, MASS, NOW, STAMP, VALUE
-from blogc.runtime.native.primitives import as_real, as_word, is_possible, succeeds
 from blogc.runtime.world import Impossible
 
 OBSERVED = 4  # added to a kind
@@ -59,10 +59,10 @@ def regenerate(w: Words) -> float:
 def propose(w: Words, mode: int) -> float:
     w[g.DRAW_KEY] = random_bits(w)
     stream = w[RANDOM_STATE]
-    begin_step(w, mode)
+    begin_proposal(w, mode)
     if mode == RIPPLE and not succeeds(ripple, w):
         undo(w)
-        begin_step(w, REPLAY)
+        begin_proposal(w, REPLAY)
     possible = w[MODE] == RIPPLE or is_possible(replay, w)
     w[RANDOM_STATE] = stream
     if not possible:
@@ -72,7 +72,7 @@ def propose(w: Words, mode: int) -> float:
     return log_ratio(w)
 
 
-def begin_step(w: Words, mode: int) -> None:
+def begin_proposal(w: Words, mode: int) -> None:
     rows.begin_world(w)
     w[MODE] = mode
     w[STEP] += 1
@@ -203,9 +203,12 @@ def record(w: Words, log_weight: float) -> bool:
     place = rows.open_record(w, log_weight)
     row = w[at.FIRST_QUERY]
     while row < w[at.END_OF_ROWS]:
-        place = rows.answer(w, place, w[w[row + at.ROW_CELL] + VALUE])
+        cell = w[row + at.ROW_CELL]
+        is_matrix = w[cell + g.BUFFERS] != 0
+        value = blobs.recorded(w, w[cell + VALUE]) if is_matrix else w[cell + VALUE]
+        place = rows.answer(w, place, value)
         row += w[at.STRIDE]
-    return True
+    return w[at.CROWDED_AT] != 0
 
 
 def is_latent(kind: int) -> bool:
@@ -299,6 +302,25 @@ def settle(w: Words, cell: int, value: int) -> int:
 
 
 settle_first = settle
+
+
+def keep(w: Words, cell: int, matrix: int) -> int:
+    """Its address changes just when its content does, which is how `ripple` tells."""
+    present, old = w[cell + VALUE], w[cell + OLD + VALUE]
+    if matrix == at.NULL or (present != 0 and blobs.equal(w, present, matrix)):
+        return matrix if matrix == at.NULL else present
+    slot = cell + g.BUFFERS
+    while w[slot] != 0 and (w[slot] == present or w[slot] == old):
+        slot += 1
+    words = blobs.length(w, matrix)
+    if w[slot] == 0 or w[w[slot] - 1] < words:  # the word before a buffer is its size
+        w[slot] = memory.allocate(w, 2 * words + 1) + 1
+        w[w[slot] - 1] = 2 * words
+    return blobs.copy(w, matrix, w[slot])
+
+
+def keep_answer(w: Words, matrix: int) -> int:
+    return keep(w, w[g.READER], matrix)
 
 
 def clamp(w: Words, cell: int, row: int, value: int, continuous: bool) -> int:

@@ -6,11 +6,15 @@ distributions with equal parameters share their batch and remember their scores.
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 from weakref import WeakKeyDictionary
+
+from blogc.runtime.limits import INFINITE_DENSITY
+from blogc.runtime.world import Impossible
 
 Visit = Callable[[str, Any, Any], Any]
 """Given a site's name, distribution and observed value or None, gives its value."""
@@ -21,6 +25,8 @@ class Backend(Protocol):
     def seeded(self, seed: int) -> AbstractContextManager[None]: ...
 
     def handler(self, visit: Visit) -> AbstractContextManager[Any]: ...
+
+    def draw(self, distribution: Any) -> Any: ...
 
     def draws(self, distribution: Any) -> Iterable[Any]:
         """A batch of independent values."""
@@ -42,6 +48,8 @@ class Laws:
         self._by_identity: WeakKeyDictionary[Any, _Law] = WeakKeyDictionary()
 
     def draw(self, distribution: Any) -> Any:
+        if hasattr(distribution, "plugin"):  # it has no batches
+            return self._backend.draw(distribution)
         law = self._law(distribution)
         if (value := next(law.draws, None)) is None:
             law.draws = iter(self._backend.draws(distribution))
@@ -49,10 +57,23 @@ class Laws:
         return value
 
     def score(self, distribution: Any, value: Any) -> float:
-        scores = self._law(distribution).scores
-        if (key := _frozen(value)) not in scores:
-            scores[key] = self._backend.score(distribution, value)
-        return scores[key]
+        if hasattr(distribution, "plugin"):
+            score = float(distribution.log_prob(value))
+        elif tuple(getattr(value, "shape", ())) != tuple(distribution.event_shape):
+            score = -math.inf
+        else:
+            scores = self._law(distribution).scores
+            if (key := _frozen(value)) not in scores:
+                scores[key] = self._backend.score(distribution, value)
+            score = scores[key]
+        if not score < math.inf:
+            raise ValueError(INFINITE_DENSITY)
+        return score
+
+    def possible_score(self, distribution: Any, value: Any) -> float:
+        if (score := self.score(distribution, value)) == -math.inf:
+            raise Impossible
+        return score
 
     def _law(self, distribution: Any) -> _Law:
         if (law := self._by_identity.get(distribution)) is None:

@@ -41,10 +41,15 @@ class Backend:
     def handler(self, visit: Visit) -> _Handler:
         return _Handler(visit)
 
+    def draw(self, distribution: Any) -> Any:
+        return distribution.sample(self._key())
+
+    def _key(self) -> Any:
+        return self._keys.integers(2**32, size=2, dtype=np.uint32)
+
     def draws(self, distribution: Any) -> Any:
         """As NumPy's scalars, since arithmetic on JAX's own is far slower."""
-        key = self._keys.integers(2**32, size=2, dtype=np.uint32)
-        return np.asarray(_draws(distribution, key))
+        return np.asarray(_draws(distribution, self._key()))
 
     def score(self, distribution: Any, value: Any) -> float:
         return float(np.asarray(_score(distribution, value)))

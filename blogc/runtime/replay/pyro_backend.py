@@ -35,6 +35,9 @@ class Backend:
     def handler(self, visit: Visit) -> _Handler:
         return _Handler(visit)
 
+    def draw(self, distribution: Any) -> Any:
+        return distribution.sample()
+
     def draws(self, distribution: Any) -> Iterator[Any]:
         return map(distribution.sample((BATCH,)).__getitem__, range(BATCH))
 

@@ -2,45 +2,28 @@
 
 from __future__ import annotations
 
-import importlib
 import math
 import random
 import threading
 import traceback
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from blogc.runtime.limits import INFINITE_DENSITY, TOO_DEEP
-from blogc.runtime.native.layout import NULL
-from blogc.runtime.native.tables import word_of
-from blogc.runtime.replay.laws import Backend, Laws
-from blogc.runtime.target import MAX_WATCHED, Column, Engine, Kind, Sampler, Samples, Snapshot
-from blogc.runtime.values import spell
+from blogc.runtime.limits import TOO_DEEP
+from blogc.runtime.replay.columns import column
+from blogc.runtime.replay.laws import Laws
+from blogc.runtime.target import MAX_WATCHED, Engine, Samples, Snapshot
 from blogc.runtime.world import Fault, Impossible
 
+if TYPE_CHECKING:
+    from blogc.runtime.replay.target import ReplayTarget
+
 FAILED_OBSERVATION = "obs "  # and its number: the name of the site that rules a world out
-_BACKEND_LOCK = threading.Lock()  # a backend has one stack of handlers for all threads
-
-
-@dataclass(frozen=True)
-class ReplayTarget:
-    name: str
-    model: Callable[[], dict[str, Any]]
-    queries: Sequence[tuple[str, Kind]]
-    backend: Backend
-
-    def load(self, engines: Sequence[Engine], *, chain: bool) -> Callable[[], Sampler]:
-        return lambda: ReplayWorld(self, chain)
-
-
-def replay_target(
-    name: str, model: Callable[[], dict[str, Any]], queries: Sequence[tuple[str, Kind]]
-) -> ReplayTarget:
-    backend = importlib.import_module(f"blogc.runtime.replay.{name}_backend")
-    return ReplayTarget(name, model, queries, backend.Backend())
+BACKEND_LOCK = threading.Lock()  # a backend has one stack of handlers for all threads
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,6 +32,12 @@ class Latent:
     family: type
     """Of its distribution. A value is kept only while this stays the same."""
     log_probability: float
+    is_real: bool
+
+    @staticmethod
+    def of(distribution: Any, value: Any, log_probability: float) -> Latent:
+        real = value.ndim == 0 and not distribution.support.is_discrete
+        return Latent(value, type(distribution), log_probability, real)
 
 
 @dataclass(slots=True)
@@ -64,7 +53,8 @@ class ReplayWorld:
     def __init__(self, target: ReplayTarget, chain: bool) -> None:
         self._target, self._chain = target, chain
         self._random = random.Random()
-        self._laws = Laws(target.backend)
+        self._backend = target.backend
+        self._laws = Laws(self._backend)
         self._current = self._proposed = Trace()
         self._picked: set[str] = set()
         self._recorded: list[tuple[float, Trace]] = []
@@ -73,13 +63,13 @@ class ReplayWorld:
 
     def run(self, engine: Engine, count: int, seed: int) -> Iterator[Samples]:
         self._random.seed(seed)
-        self._laws = Laws(self._target.backend)
+        self._laws = Laws(self._backend)
         self._recorded = []
-        with _BACKEND_LOCK, self._target.backend.seeded(seed):
+        with BACKEND_LOCK, faults_of(self._target.model), self._backend.seeded(seed):
             done = engine(self, count)
         traces = [trace for _, trace in self._recorded]
         columns = [
-            _column([trace.answers[text] for trace in traces if trace.answers], kind)
+            column([trace.answers[text] for trace in traces if trace.answers], kind)
             for text, kind in self._target.queries
         ]
         log_weights = np.array([log_weight for log_weight, _ in self._recorded], np.float64)
@@ -87,7 +77,10 @@ class ReplayWorld:
 
     def snapshot(self) -> Snapshot:
         latents = self._current.latents
-        return {name: float(latents[name].value) for name in [*latents][:MAX_WATCHED]}
+        return {
+            name: float(latents[name].value.reshape(-1)[:1].sum())
+            for name in [*latents][:MAX_WATCHED]
+        }
 
     def random(self) -> float:
         return self._random.random() or 0.5
@@ -140,23 +133,20 @@ class ReplayWorld:
                 return self._observe(name, distribution, observed)
             if (kept := keep.get(name)) and kept.family is type(distribution):
                 value = kept.value
-                if (log_probability := self._score(distribution, value)) == -math.inf:
-                    raise Impossible
+                log_probability = self._laws.possible_score(distribution, value)
                 rescored += log_probability - kept.log_probability
             else:
                 value = self._laws.draw(distribution)
                 log_probability = self._laws.score(distribution, value) if self._chain else 0.0
-            new.latents[name] = Latent(value, type(distribution), log_probability)
+            new.latents[name] = Latent.of(distribution, value, log_probability)
             return value
 
         try:
-            with self._target.backend.handler(visit):
+            with self._backend.handler(visit):
                 new.answers = self._target.model()
         except Impossible:
             new.log_weight = -math.inf
             return -math.inf
-        except (ArithmeticError, MemoryError, RecursionError, ValueError) as error:
-            raise _fault(error, self._target.model) from None
         if old.answers is not None and new.densities != old.densities:
             return math.inf if new.densities < old.densities else -math.inf
         return new.log_weight - old.log_weight + rescored
@@ -167,34 +157,21 @@ class ReplayWorld:
         if name.startswith(FAILED_OBSERVATION):
             self.blame = max(self.blame, (new.observed, int(name[len(FAILED_OBSERVATION) :]) - 1))
             raise Impossible
-        log_probability = self._score(distribution, value)
+        log_probability = self._laws.score(distribution, value)
         if log_probability == -math.inf:
             return self._laws.draw(distribution)  # fails the observation's test, which names it
         new.log_weight += log_probability
         new.densities += not distribution.support.is_discrete
         return value
 
-    def _score(self, distribution: Any, value: Any) -> float:
-        if not (log_probability := self._laws.score(distribution, value)) < math.inf:
-            raise ValueError(INFINITE_DENSITY)
-        return log_probability
 
-
-def _column(values: list[Any], kind: Kind) -> Column:
-    if kind == "label":
-        codes: dict[str, int] = {}
-        words = [codes.setdefault(spell(value), len(codes)) for value in values]
-        return Column(np.array(words, np.int64), list(codes).__getitem__)
-    encode: Callable[[Any], int] = int if kind == "integer" else lambda x: word_of(float(x))
-    words = [NULL if value is None else encode(value) for value in values]
-    if kind == "integer" and any(abs(value or 0) > 9 * 10**18 for value in values):
-        raise Fault("an answer does not fit an Integer, whose limit is 9e18")
-    decode = int if kind == "integer" else lambda word: float(np.int64(word).view(np.float64))
-    return Column(np.array(words, np.int64), lambda x: spell(None if x == NULL else decode(x)))
-
-
-def _fault(error: Exception, model: Callable[[], Any]) -> Fault:
-    frames = traceback.walk_tb(error.__traceback__)
-    lines = [line for frame, line in frames if frame.f_globals is model.__globals__]
-    endless = isinstance(error, RecursionError) and "recursion depth" in str(error)
-    return Fault(TOO_DEEP if endless else " ".join(str(error).split()), *lines[-20:])
+@contextmanager
+def faults_of(model: Callable[[], Any]) -> Iterator[None]:
+    """Turns what a model raises into a `Fault` with its lines."""
+    try:
+        yield
+    except (ArithmeticError, MemoryError, RecursionError, ValueError) as error:
+        frames = traceback.walk_tb(error.__traceback__)
+        lines = [line for frame, line in frames if frame.f_globals is model.__globals__]
+        endless = isinstance(error, RecursionError) and "recursion depth" in str(error)
+        raise Fault(TOO_DEEP if endless else " ".join(str(error).split()), *lines[-20:]) from None

@@ -1,9 +1,11 @@
-"""Operations that Python cannot express. `compiler` gives each its machine code."""
+"""Operations that Python cannot express. The native compiler gives each its machine code."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
 from typing import Any
+
+from blogc.library.variates import Words
 
 
 def as_real(word: int) -> float:
@@ -18,6 +20,11 @@ def as_word(real: float) -> int:
 
 def select(test: bool, then: int, otherwise: int) -> int:
     """A conditional without a branch."""
+    raise NotImplementedError
+
+
+def call_out(address: int, w: Words, frame: int) -> int:
+    """Call the C function at an address."""
     raise NotImplementedError
 
 

@@ -1,0 +1,139 @@
+"""An emitted program, and running it with its faults placed in the model's source."""
+
+from __future__ import annotations
+
+import importlib.util
+import itertools
+import linecache
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from blogc_backends.layout import Emitted
+
+from blogc import ir
+from blogc.analysis.plan import Plan
+from blogc.analysis.stages import Stages, stages
+from blogc.analysis.wellformed import Verdict
+from blogc.diagnostics import NOWHERE, Diagnostic, Label, ModelError, UsageError
+from blogc.runtime.options import Options
+from blogc.runtime.threads import deeply
+from blogc.runtime.world import Fault
+
+if TYPE_CHECKING:
+    from blogc.runtime.results import Posterior
+    from blogc.runtime.target import Target
+
+TARGETS = ("native", "pyro", "numpyro")
+Progress = Callable[[str, float], None]
+_programs_run = itertools.count(1)
+
+
+@dataclass(frozen=True)
+class Program:
+    target: str
+    _plan: Plan = field(repr=False)
+    _code: Emitted = field(repr=False)
+    _seconds: float = field(repr=False)
+    _data: dict[str, Any] = field(repr=False, default_factory=dict)
+    _stages: Stages | None = field(repr=False, default=None)
+
+    @staticmethod
+    def of(plan: Plan, target: str, verdict: Verdict, options: Options | None = None) -> Program:
+        """For Pyro and NumPyro, it is staged if it is temporal, or if the `options` need that."""
+        if target not in TARGETS:
+            raise UsageError(f"unknown target {target!r}: choose from {', '.join(TARGETS)}")
+        start = time.perf_counter()
+        if target == "native":
+            from blogc_backends.native import emit as native
+
+            code, data = deeply(lambda: native.emit(plan, proved=verdict.status == "proved"))
+            return Program(target, plan, code, time.perf_counter() - start, data)
+        from blogc_backends.scalar import emit as scalar
+
+        found = deeply(lambda: stages(plan))
+        needed = found.times > 1 or (options and (options.filter or options.method == "smc"))
+        staged = found if needed else None
+        code = deeply(lambda: scalar.emit(plan, target, staged))
+        return Program(target, plan, code, time.perf_counter() - start, {}, staged)
+
+    @cached_property
+    def source(self) -> str:
+        if self.target != "native":
+            return self._code.source
+        from blogc_backends.native.emit import standalone
+
+        return standalone(self._code, self._data)
+
+    @cached_property
+    def model(self) -> Callable[[], dict[str, Any]]:
+        """A plain Pyro or NumPyro model, which returns the queries' values by their text."""
+        if self.target == "native":
+            raise UsageError("only a Pyro or NumPyro program has a model function")
+        if importlib.util.find_spec(self.target) is None:
+            raise UsageError(f'{self.target} is not installed: pip install ".[{self.target}]"')
+        name, source = f"<{self.target} program {next(_programs_run)}>", self.source
+        namespace: dict[str, Any] = {"__name__": "model"}
+        for plugin, (loading, code) in self._code.plugins.items():  # they are loaded already
+            source, namespace[plugin] = source.replace(f"\n{loading}\n", "\n\n"), code
+        linecache.cache[name] = len(source), None, source.splitlines(True), name
+        exec(deeply(lambda: compile(source, name, "exec")), namespace)
+        return namespace["model"]  # type: ignore[no-any-return]
+
+    def runnable(self) -> Target:
+        if self.target == "native":
+            from blogc.runtime.native.target import NativeTarget
+
+            return NativeTarget(self._code.source, **self._data)
+        from blogc_backends.scalar.emit import query_kinds
+
+        from blogc.runtime.replay.target import ReplayTarget
+
+        return ReplayTarget(self.target, self.model, query_kinds(self._plan.program), self._stages)
+
+    def infer(self, options: Options, progress: Progress) -> Posterior:
+        start = time.perf_counter() - self._seconds
+        from blogc.runtime.inference import infer
+
+        with self.located():
+            posterior = infer(self.runnable(), options, progress)
+        sampling = posterior.seconds["infer"]
+        seconds = {"compile": time.perf_counter() - start - sampling, "infer": sampling}
+        return replace(posterior, seconds=seconds)
+
+    @contextmanager
+    def located(self) -> Iterator[None]:
+        """Turns what the runtime raises into errors about the model."""
+        from blogc.runtime.runs import NoWorld
+
+        try:
+            yield
+        except Fault as fault:
+            raise ModelError(self._fault(fault)) from None
+        except NoWorld as failure:
+            evidence, span = self._plan.locate(failure.observation)
+            message = f"no world fits this observation, of {failure.tried:,} tried"
+            advice = (
+                "it is impossible given the model and the other evidence, or too improbable to hit"
+            )
+            if evidence.measure_zero:
+                advice = (
+                    "a continuous quantity never hits one value: add noise, as in Gaussian(x, 0.01)"
+                )
+            elif evidence.observation.left.type in ir.MATRICES:
+                advice = "it must have the shape of the variable, and lie within its support"
+            raise ModelError(Diagnostic(message, span, help=advice)) from None
+
+    def _fault(self, fault: Fault) -> Diagnostic:
+        places = [self._code.places[n] for n in fault.lines if n in self._code.places]
+        place = places[-1] if places else NOWHERE
+        if fault.observation is None:
+            return Diagnostic(fault.message, place)
+        evidence, row = self._plan.locate(fault.observation)
+        if any(place == each.span for each in self._plan.evidence):  # code that several share
+            return Diagnostic(fault.message, row)
+        labels = Label(place), Label(row, "in weighing this")
+        return Diagnostic(fault.message, place, labels if evidence.observation.rows else ())

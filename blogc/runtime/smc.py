@@ -1,0 +1,150 @@
+"""The particle filter. Like the engines, it is compiled with a native model, or runs as it is."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import MutableSequence
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from blogc.library.variates import Words
+from blogc.runtime import world
+from blogc.runtime.world import ParticleWorld
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+Reals = MutableSequence[float]
+MAX_PARTICLES = 1 << 17  # in one filter
+RESAMPLE_BELOW = 0.5  # the share of the particles that the weights are still worth
+MOVE_SPACING = 1.5  # a move takes time for the whole past, so moves grow rarer
+MOST_MOVES = 12
+LOCAL_SHARE = 0.75
+SCALE_COUNT = 64
+
+# The ledger, in which the filter carries figures from step to step.
+EFFECTIVE, LOG_EVIDENCE, MIXED, DENSITIES, NEXT_MOVE, STALE, LAST_STEP, SCALES = range(8)
+
+
+class Population(NamedTuple):
+    log_weights: NDArray[Any]
+    weights: NDArray[Any]
+    """Relative to the greatest."""
+    parents: NDArray[Any]
+    founders: NDArray[Any]
+    """Each particle's ancestor at the start."""
+    ledger: NDArray[Any]
+
+
+def particle_filter(
+    w: ParticleWorld,
+    count: int,
+    first: int,
+    last: int,
+    log_weights: Reals,
+    weights: Reals,
+    parents: Words,
+    founders: Words,
+    ledger: Reals,
+) -> int:
+    """Runs the steps from `first` up to `last`, and gives the one at which it stopped."""
+    for step in range(first, last):
+        informative = world.has_evidence(w, step)
+        closing = step == ledger[LAST_STEP] and ledger[STALE] > 0 and ledger[NEXT_MOVE] < math.inf
+        resampled = closing or (informative and ledger[EFFECTIVE] < RESAMPLE_BELOW * count)
+        if resampled:
+            resample(w, count, log_weights, weights, parents, founders, ledger)
+        if closing or (resampled and step >= ledger[NEXT_MOVE]):
+            world.begin_step(w, step)
+            for particle in range(count):
+                rejuvenate(w, parents[particle], particle, ledger)
+            ledger[NEXT_MOVE], ledger[STALE], resampled = MOVE_SPACING * step, 0.0, False
+        world.begin_step(w, step)
+        for particle in range(count):
+            if log_weights[particle] > -math.inf:
+                parent = parents[particle] if resampled else particle
+                log_weights[particle] += world.extend(w, parent, particle)
+                parents[particle] = world.densities(w)
+        if ledger[MIXED] > 0:
+            prefer_masses(count, log_weights, parents, ledger)
+        if (informative or ledger[MIXED] > 0) and not reweigh(count, log_weights, weights, ledger):
+            return step
+    return last
+
+
+def resample(
+    w: ParticleWorld,
+    count: int,
+    log_weights: Reals,
+    weights: Reals,
+    parents: Words,
+    founders: Words,
+    ledger: Reals,
+) -> None:
+    """Systematic. Every particle gets the mean weight, so that this stays the evidence."""
+    total, alive = 0.0, 0
+    for particle in range(count):
+        total += weights[particle]
+        alive = particle if weights[particle] > 0.0 else alive
+        parents[particle] = 0
+    # Each parent marks the place of its first child, and a later one may take that place.
+    passed, scale = world.random(w), count / total
+    for particle in range(alive + 1):
+        if passed < count:
+            parents[int(passed)] = particle
+        passed += weights[particle] * scale
+    parent = 0
+    for particle in range(count):
+        parent = parents[particle] = max(parent, parents[particle])
+        weights[particle] = founders[parent]
+    for particle in range(count):
+        founders[particle] = int(weights[particle])
+        weights[particle], log_weights[particle] = 1.0, ledger[LOG_EVIDENCE]
+    ledger[EFFECTIVE], ledger[STALE] = count, 1.0
+
+
+def rejuvenate(w: ParticleWorld, parent: int, particle: int, ledger: Reals) -> None:
+    """Metropolis-Hastings on the parameters, given the rest of the particle's path.
+
+    A Real mostly takes a step, whose scale adapts from particle to particle. Else it is redrawn.
+    """
+    world.resume(w, parent, particle)
+    size = world.size(w)
+    for _ in range(min(MOST_MOVES, 3 * size)):
+        index = int(world.random(w) * size)
+        scale = SCALES + index % SCALE_COUNT
+        local = world.is_real(w, index) and world.random(w) < LOCAL_SHARE
+        shift = ledger[scale] * (2.0 * world.random(w) - 1.0) if local else 0.0
+        accepted = world.nudge(w, index, shift) > math.log(world.random(w))
+        if accepted:
+            world.accept(w)
+        if local:
+            ledger[scale] *= 1.05 if accepted else 0.965
+
+
+def prefer_masses(count: int, log_weights: Reals, densities: Words, ledger: Reals) -> None:
+    """A point mass outweighs any density."""
+    fewest = 1 << 62
+    for particle in range(count):
+        if log_weights[particle] > -math.inf:
+            fewest = min(fewest, densities[particle])
+    for particle in range(count):
+        if densities[particle] > fewest:
+            log_weights[particle] = -math.inf
+    ledger[DENSITIES] += fewest
+
+
+def reweigh(count: int, log_weights: Reals, weights: Reals, ledger: Reals) -> bool:
+    """False if no particle is left."""
+    peak = -math.inf
+    for particle in range(count):
+        peak = max(peak, log_weights[particle])
+    if peak == -math.inf:
+        return False
+    total = squares = 0.0
+    for particle in range(count):
+        weight = weights[particle] = math.exp(log_weights[particle] - peak)
+        total += weight
+        squares += weight * weight
+    ledger[EFFECTIVE] = total * total / squares
+    ledger[LOG_EVIDENCE] = peak + math.log(total / count)
+    return True
