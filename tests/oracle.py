@@ -8,6 +8,7 @@ A world whose prior probability falls below `negligible` is dropped, which ends 
 import itertools
 import math
 import operator
+import statistics
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
@@ -41,8 +42,9 @@ class Fault(Exception):
 def exact(program, negligible=1e-14):
     worlds = [World()]
     for observation in program.observations:
-        fits = partial(Run.fits, observation=observation)
-        worlds = [w for w, fitted in _explore(program, worlds, fits, negligible) if fitted]
+        for row in _rows(observation):
+            fits = partial(Run.fits, observation=observation, row=row)
+            worlds = [w for w, fitted in _explore(program, worlds, fits, negligible) if fitted]
     if not worlds:
         raise Fault("no world fits the evidence")
     fewest = min(world.densities for world in worlds)  # a point mass outweighs any density
@@ -165,14 +167,21 @@ class Run:
         self.world = replace(world, values=dict(world.values))
         self.active = set()
 
-    def fits(self, observation):
-        """Whether the observation holds. A variable that it first meets takes the seen value."""
+    def fits(self, observation, row):
+        return all(self._holds(observation, scope) for scope in self._cases(observation, row))
+
+    def _cases(self, observation, row):
+        scopes = self._scopes(observation.bindings, row)
+        return (scope for scope in scopes if self.value(observation.condition, scope))
+
+    def _holds(self, observation, scope):
+        """A variable that the observation is the first to meet takes the seen value."""
         if sides := _sides(observation):
             read, other = sides[0]
-            args = self.values(read.args, {})
-            seen = self.value(other, {})
+            args = self.values(read.args, scope)
+            seen = self.value(other, scope)
             return self.variable(read.family, args, seen) == seen
-        return self.value(observation.left, {}) == self.value(observation.right, {})
+        return self.value(observation.left, scope) == self.value(observation.right, scope)
 
     def variable(self, key, args, seen=_UNSEEN):
         if None in args:
@@ -212,9 +221,11 @@ class Run:
         """The value that the evidence gives to a variable whose values cannot be listed."""
         for observation in self.program.observations:
             for read, other in _sides(observation):
-                if read.family == variable[0] and self.values(read.args, {}) == variable[1]:
+                rows = _rows(observation) if read.family == variable[0] else ()
+                for scope in (scope for row in rows for scope in self._cases(observation, row)):
                     try:
-                        return self.value(other, {})
+                        if self.values(read.args, scope) == variable[1]:
+                            return self.value(other, scope)
                     except Cycle as error:
                         raise Unsupported(f"{variable} is not observed directly") from error
         raise Unsupported(f"{variable} is continuous and not observed")
@@ -251,6 +262,9 @@ class Run:
                 return None if None in args else self.value(function.body, _scope(function, args))
             case ir.Builtin():
                 return _builtin(expr.function, self.values(expr.args, scope))
+            case ir.Lookup():
+                found = expr.table.results.get(self.values(expr.args, scope), expr.table.default)
+                return Bag(found) if isinstance(expr.type, ir.SetType) else found
             case ir.Position():
                 of = self.value(expr.of, scope)
                 return None if isinstance(of, Generated) else of
@@ -336,6 +350,13 @@ class Run:
         return domain(root)
 
 
+def _rows(observation):
+    """A scope for each row. An observation without rows holds once."""
+    names = [column.name for column in observation.columns]
+    rows = observation.rows.values if observation.rows else [()]
+    return [dict(zip(names, row, strict=True)) for row in rows]
+
+
 def _sides(observation):
     """The ways to see an observation as a random variable and its value."""
     pairs = (observation.left, observation.right), (observation.right, observation.left)
@@ -365,9 +386,24 @@ def _aggregate(op, items):
         if len(items) > 1:
             raise Fault("the set has several elements")
         return items[0] if items else None
+    if op in ("mean", "median", "mode"):
+        return None if not items or None in items else _average(op, sorted(items, key=_order))
     if op != "sum" and not items:
         raise Fault(f"{op} of an empty set")
     return None if None in items else {"sum": math.fsum, "min": min, "max": max}[op](items)
+
+
+def _order(value):
+    return _rank(value) if isinstance(value, Generated) else (0, value)
+
+
+def _average(op, ordered):
+    if op == "mean":
+        return statistics.fmean(ordered)
+    if op == "mode":
+        return statistics.mode(ordered)  # the first of the commonest
+    real = isinstance(ordered[0], float)
+    return statistics.median(ordered) if real else ordered[(len(ordered) - 1) // 2]
 
 
 # Built-in functions.
