@@ -38,7 +38,7 @@ def unary(context: Context, node: s.Unary) -> ir.Expr:
     operand = context.infer(node.operand)
     if node.op == "!":
         return negation(operand, node.span)
-    if operand.type not in NUMBERS:
+    if operand.type not in (*NUMBERS, *ir.MATRICES):
         what = f"{quote(operand.span)} is {describe(operand.type)}"
         raise Fault(f"the operand of {node.op} must be a number, but {what}", operand.span)
     if node.op == "+":
