@@ -41,8 +41,8 @@ def matrix_column(kind: Kind, shapes: NDArray[np.int64], cells: Cells) -> Column
     """Its words are null, or a height and a width in 32 bits each. They decode to such as 3x2."""
 
     def decode(word: int) -> str | None:
-        sides = divmod(word, 1 << 32)[: 2 if kind == "matrix" else 1]
-        return None if word == NULL else "x".join(map(str, sides))
+        form = "{}x{}" if kind == "matrix" else "length {}"
+        return None if word == NULL else form.format(*divmod(word, 1 << 32))
 
     return Column(shapes, decode, cells)
 
