@@ -13,6 +13,7 @@ from functools import cache
 
 from blogc import ir
 from blogc.analysis.exchange import fix_names
+from blogc.analysis.gathering import gathered
 from blogc.analysis.graph import components, cycles, reachable, symbol_graph, uses
 from blogc.analysis.indexing import Indexer
 from blogc.analysis.nulls import NullLowering
@@ -77,7 +78,7 @@ class Plan:
 
 
 def plan(given: ir.Program) -> Plan:
-    source = fix_names(given)
+    source = fix_names(replace(given, observations=gathered(given.observations)))
     indexer = Indexer(source)
     nulls = NullLowering(_map_bodies(source, indexer.rewrite))
 

@@ -1,7 +1,8 @@
-"""Operations that Python cannot express. The native compiler gives each its machine code."""
+"""Operations for which the native compiler has its own code. Some exist only there."""
 
 from __future__ import annotations
 
+import struct
 from collections.abc import Callable
 from typing import Any
 
@@ -10,17 +11,17 @@ from blogc.library.variates import Words
 
 def as_real(word: int) -> float:
     """The double with the same bits."""
-    raise NotImplementedError
+    return float(struct.unpack("d", struct.pack("Q", word % 2**64))[0])
 
 
 def as_word(real: float) -> int:
     """The integer with the same bits."""
-    raise NotImplementedError
+    return int(struct.unpack("q", struct.pack("d", real))[0])
 
 
 def select(test: bool, then: int, otherwise: int) -> int:
     """A conditional without a branch."""
-    raise NotImplementedError
+    return then if test else otherwise
 
 
 def call_out(address: int, w: Words, frame: int) -> int:

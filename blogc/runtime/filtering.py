@@ -167,7 +167,8 @@ class FilterRun:
         ledger[smc.NEXT_MOVE] = 0 if self._schedule.moved else math.inf
         ledger[smc.LAST_STEP] = self._schedule.length - 1
         places = np.arange(count, dtype=np.int64)
-        return smc.Population(np.zeros(count), np.ones(count), places, places.copy(), ledger)
+        founders = places * smc.MAX_PARTICLES + places
+        return smc.Population(np.zeros(count), np.ones(count), places, founders, ledger)
 
     def _answer(
         self, swarm: Swarm, queries: list[int], population: smc.Population, outcome: _Outcome
@@ -179,7 +180,8 @@ class FilterRun:
         weights /= weights.sum()
         size = lineages = float(population.ledger[smc.EFFECTIVE])
         if any(self._schedule.dated[query] for query in queries):
-            lineages = 1 / float(np.square(np.bincount(population.founders[alive], weights)).sum())
+            shares = np.bincount(population.founders[alive] // smc.MAX_PARTICLES, weights)
+            lineages = 1 / float(np.square(shares).sum())
         for query, column in zip(queries, swarm.columns(queries, alive), strict=True):
             outcome.tallies[query] = tally(column, self._kinds[query], weights)
             outcome.sizes[query] = size

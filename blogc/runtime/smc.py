@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from blogc.library.variates import Words
 from blogc.runtime import world
+from blogc.runtime.native.sums import weight_of
 from blogc.runtime.world import ParticleWorld
 
 if TYPE_CHECKING:
@@ -16,13 +17,15 @@ if TYPE_CHECKING:
 Reals = MutableSequence[float]
 MAX_PARTICLES = 1 << 17  # in one filter
 RESAMPLE_BELOW = 0.5  # the share of the particles that the weights are still worth
+THINNED = 200  # moves are dear, so they wait until the lines of descent are this much fewer
+FEWEST_LINES = 8
 MOVE_SPACING = 1.5  # a move takes time for the whole past, so moves grow rarer
 MOST_MOVES = 12
 LOCAL_SHARE = 0.75
 SCALE_COUNT = 64
 
 # The ledger, in which the filter carries figures from step to step.
-EFFECTIVE, LOG_EVIDENCE, MIXED, DENSITIES, NEXT_MOVE, STALE, LAST_STEP, SCALES = range(8)
+EFFECTIVE, LOG_EVIDENCE, MIXED, DENSITIES, NEXT_MOVE, LINES, LAST_STEP, SCALES = range(8)
 
 
 class Population(NamedTuple):
@@ -31,7 +34,7 @@ class Population(NamedTuple):
     """Relative to the greatest."""
     parents: NDArray[Any]
     founders: NDArray[Any]
-    """Each particle's ancestor at the start."""
+    """Each particle's ancestor at the start, times `MAX_PARTICLES`, plus that at the last move."""
     ledger: NDArray[Any]
 
 
@@ -49,15 +52,17 @@ def particle_filter(
     """Runs the steps from `first` up to `last`, and gives the one at which it stopped."""
     for step in range(first, last):
         informative = world.has_evidence(w, step)
-        closing = step == ledger[LAST_STEP] and ledger[STALE] > 0 and ledger[NEXT_MOVE] < math.inf
+        closing = step == ledger[LAST_STEP] and 0 < ledger[NEXT_MOVE] < math.inf
         resampled = closing or (informative and ledger[EFFECTIVE] < RESAMPLE_BELOW * count)
         if resampled:
             resample(w, count, log_weights, weights, parents, founders, ledger)
-        if closing or (resampled and step >= ledger[NEXT_MOVE]):
+        thinned = ledger[LINES] < max(count / THINNED, FEWEST_LINES)
+        if closing or (resampled and thinned and step >= ledger[NEXT_MOVE]):
             world.begin_step(w, step)
             for particle in range(count):
                 rejuvenate(w, parents[particle], particle, ledger)
-            ledger[NEXT_MOVE], ledger[STALE], resampled = MOVE_SPACING * step, 0.0, False
+                founders[particle] = founders[particle] & -MAX_PARTICLES | particle
+            ledger[NEXT_MOVE], resampled = MOVE_SPACING * step, False
         world.begin_step(w, step)
         for particle in range(count):
             if log_weights[particle] > -math.inf:
@@ -96,10 +101,12 @@ def resample(
     for particle in range(count):
         parent = parents[particle] = max(parent, parents[particle])
         weights[particle] = founders[parent]
+    lines, previous = 0, -1
     for particle in range(count):
         founders[particle] = int(weights[particle])
+        lines, previous = lines + int(founders[particle] != previous), founders[particle]
         weights[particle], log_weights[particle] = 1.0, ledger[LOG_EVIDENCE]
-    ledger[EFFECTIVE], ledger[STALE] = count, 1.0
+    ledger[EFFECTIVE], ledger[LINES] = count, lines
 
 
 def rejuvenate(w: ParticleWorld, parent: int, particle: int, ledger: Reals) -> None:
@@ -140,11 +147,12 @@ def reweigh(count: int, log_weights: Reals, weights: Reals, ledger: Reals) -> bo
         peak = max(peak, log_weights[particle])
     if peak == -math.inf:
         return False
+    for particle in range(count):
+        weights[particle] = weight_of(log_weights[particle] - peak)
     total = squares = 0.0
     for particle in range(count):
-        weight = weights[particle] = math.exp(log_weights[particle] - peak)
-        total += weight
-        squares += weight * weight
+        total += weights[particle]
+        squares += weights[particle] * weights[particle]
     ledger[EFFECTIVE] = total * total / squares
     ledger[LOG_EVIDENCE] = peak + math.log(total / count)
     return True

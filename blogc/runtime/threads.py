@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import sys
 import threading
 from collections.abc import Callable, Iterator
@@ -11,11 +12,12 @@ from typing import TypeVar
 
 STACK_BYTES = 1 << 28
 PYTHON_FRAMES = 420_000
+OBJECTS_PER_COLLECTION = 100_000  # at the usual 700, collecting takes a third of a large load
 T = TypeVar("T")
 
 
 class _RaisedLimits:
-    """Both limits belong to the process, so they stay raised until their last user is done."""
+    """The limits belong to the process, so they stay raised until their last user is done."""
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
@@ -27,6 +29,8 @@ class _RaisedLimits:
                 self._stack = threading.stack_size(STACK_BYTES)
                 self._frames = sys.getrecursionlimit()
                 sys.setrecursionlimit(max(self._frames, PYTHON_FRAMES))
+                self._garbage = gc.get_threshold()
+                gc.set_threshold(self._garbage[0] and max(self._garbage[0], OBJECTS_PER_COLLECTION))
             self._users += 1
 
     def __exit__(self, *_: object) -> None:
@@ -35,6 +39,7 @@ class _RaisedLimits:
             if self._users == 0:
                 threading.stack_size(self._stack)
                 sys.setrecursionlimit(self._frames)
+                gc.set_threshold(*self._garbage)
 
 
 _RAISED_LIMITS = _RaisedLimits()

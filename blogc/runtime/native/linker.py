@@ -30,6 +30,7 @@ from blogc.runtime.world import Fault
 
 _DECLARED = re.compile(r'^declare .*? @"([\w.]+:[\w.]+)"', re.MULTILINE)
 LARGE_MODEL_CALLS = 600
+EXPONENTIAL = "blogc.runtime.native.sums:weight_of"
 _LOCK = threading.Lock()
 
 
@@ -123,7 +124,7 @@ def _optimise(modules: Mapping[str, str], entries: list[str]) -> bytes:
     if large:
         tuning.inlining_threshold = 25
     tuning.loop_unrolling = tuning.slp_vectorization = False
-    tuning.loop_vectorization = not own  # a model's loops are short
+    tuning.loop_vectorization = EXPONENTIAL in modules  # other loops are short
     builder = llvm.create_pass_builder(machine, tuning)
     builder.getModulePassManager().run(whole, builder)
     code: bytes = machine.emit_object(whole)

@@ -66,8 +66,8 @@ def _call(entry: Callable[..., int], arrays: list[NDArray[Any]], *numbers: int) 
 
 
 @inline
-def _exp(x: float) -> float:
-    """For x up to 0, to 14 digits. With no call or branch, a loop does several at a time."""
+def weight_of(x: float) -> float:
+    """exp(x) for x up to 0, to 14 digits. With no call or branch, a loop does several at once."""
     rounded = x * (1.0 / (LOG_2_HIGH + LOG_2_LOW)) + ROUNDER
     r = x - (rounded - ROUNDER) * LOG_2_HIGH - (rounded - ROUNDER) * LOG_2_LOW
     c, r2 = TAYLOR, r * r
@@ -82,7 +82,7 @@ def _exp(x: float) -> float:
 def _exponentiate(scale: Words, logs: Words, count: int) -> int:
     shift = as_real(scale[0])
     for i in range(count):
-        logs[i] = as_word(_exp(as_real(logs[i]) - shift))
+        logs[i] = as_word(weight_of(as_real(logs[i]) - shift))
     return count
 
 

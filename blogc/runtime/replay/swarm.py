@@ -85,7 +85,8 @@ class ReplaySwarm:
         with self._running(self._visit), self._backend.seeded(self._random.getrandbits(63)):
             self._clamps.update(self._constant_clamps)
             arrays: Any = population
-            return smc.particle_filter(self, len(self._new), first, last, *arrays)
+            with np.errstate(invalid="ignore"):
+                return smc.particle_filter(self, len(self._new), first, last, *arrays)
 
     def columns(self, queries: Sequence[int], alive: NDArray[np.bool_]) -> list[Column]:
         rows = [self._answers[particle] for particle in np.flatnonzero(alive)]
