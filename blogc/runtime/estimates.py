@@ -45,7 +45,7 @@ def _cells(tally: Tally) -> list[Tally]:
 def _nested(whole: Answer, cells: Sequence[Answer]) -> Answer:
     """The answer for a matrix of one shape."""
     (label,) = whole.probs.keys() - {"null"}
-    shape = [int(side) for side in label.split("x")]
+    shape = [int(side) for side in label.removeprefix("length ").split("x")]
     mean, sd = (np.reshape([getattr(c, f) for c in cells], shape).tolist() for f in ("mean", "sd"))
     probs = {level: p for level, p in whole.probs.items() if level != label}
     return replace(whole, probs=probs, mean=mean, sd=sd)
