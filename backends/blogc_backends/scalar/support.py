@@ -70,7 +70,7 @@ def _helpers(backend: str) -> dict[str, _Helper]:
 def _definitions(source: str, backend: str) -> dict[str, _Helper]:
     """Without type annotations that name arrays, and with the backend's arrays for `xp`."""
     source = re.sub(
-        r"\bxp\.", f"{TENSORS[backend]}.", re.sub(r": (Any|Array)\b| -> Array\b", "", source)
+        r"\bxp(?=[.,])", TENSORS[backend], re.sub(r": (Any|Array)\b| -> Array\b", "", source)
     )
     lines, found = source.splitlines(), {}
     for node in ast.parse(source).body:
