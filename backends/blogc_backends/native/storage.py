@@ -12,7 +12,7 @@ from blogc.analysis.cases import cardinality
 from blogc.runtime.native import tables
 from blogc.runtime.native.layout import BULK, DATA, MAX_DATA_CELLS, MAX_DENSE_CELLS, NULL
 
-WINDOW_CELLS = 1 << 14  # for a family whose arguments are unbounded
+WINDOW_CELLS = 16_411  # for unbounded arguments; odd, so that families use different cache lines
 Store = Callable[[Sequence[int]], int]
 
 

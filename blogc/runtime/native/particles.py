@@ -9,7 +9,7 @@ from __future__ import annotations
 
 import math
 
-from blogc.library.hints import inline
+from blogc.library.hints import inline, rare
 from blogc.library.primitives import as_real, as_word, is_possible
 from blogc.library.variates import Words, open_uniform
 from blogc.runtime.limits import CYCLE
@@ -91,6 +91,7 @@ def densities(w: Words) -> int:
     return w[at.DENSITIES]
 
 
+@inline
 def run_step(w: Words, step: int) -> None:
     place = at.SAMPLES + w[PARTICLE]
     for listed in range(w[records.SCHEDULE + step], w[records.SCHEDULE + step + 1]):
@@ -119,6 +120,7 @@ def load(w: Words, record: int) -> None:
         entry = records.after(w, entry)
 
 
+@inline
 def save(w: Words, loaded: int) -> None:
     """A family with a long memory also keeps the old variables that this step has read."""
     record = w[records.RECORDS_TOP]
@@ -276,6 +278,7 @@ def is_given(w: Words, cell: int, observable: bool, kind: int) -> bool:
     return w[MODE] == RETRACING and is_kept(w, cell, kind)
 
 
+@rare
 def is_kept(w: Words, cell: int, kind: int) -> bool:
     if w[cell + RECALLED_AT] != w[RESUMED] or w[cell + KEPT_FLAGS] & DENSITY != kind:
         raise Impossible

@@ -12,9 +12,9 @@ from blogc.library.variates import Words
 from blogc.runtime.native import blobs
 from blogc.runtime.native.layout import FIELD_MASK, HEAP, LATENTS, OWN_HEADER, VALUE
 
-# Regions, in the room that a chain has for its graph.
-SCHEDULE = LATENTS
-TRAIL = SCHEDULE + (6 << 20)  # the cells of the world in hand, oldest first
+# Regions, in the room that a chain has for its graph. As in `layout`, odd offsets keep them apart.
+SCHEDULE = LATENTS + 208
+TRAIL = SCHEDULE + (6 << 20) - 128  # the cells of the world in hand, oldest first
 PARAMETERS = TRAIL + (4 << 20)
 INDEXES = PARAMETERS + (1 << 20) + 72
 FAMILIES = INDEXES + (1 << 19) + 144
