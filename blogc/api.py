@@ -67,6 +67,11 @@ class Model:
     def warnings(self) -> tuple[Diagnostic, ...]:
         return (*self._checked.warnings, *self.verdict.diagnostics)
 
+    @property
+    def files(self) -> frozenset[str]:
+        """The paths that its statements read, as with `loadRealMatrix`."""
+        return self._checked.files
+
     def extend(self, *, evidence: Texts = (), queries: Texts = (), data: Any = ()) -> Model:
         """A model with more evidence, such as `f(x) = v`, more queries and more tables."""
         more = inputs.texts(evidence), inputs.texts(queries), inputs.tables(data)

@@ -82,24 +82,27 @@ def compile_(target: str, emit: str, output: str, **program: Any) -> None:
     read = _paths(program)
     model = _load(program)
     source = deeply(lambda: text.show(model.ir)) if emit == "ir" else model.compile(target).source
-    _write(source, output, read)
+    _write({output: source}, [*read, *model.files])
 
 
 def _paths(options: dict[str, Any]) -> list[str]:
     return [*options["files"], *options["data"], *options["plugins"]]
 
 
-def _write(text: str, output: str, read: Sequence[str]) -> None:
-    path, content = Path(output), text.encode(errors="backslashreplace")
+def _write(texts: dict[str, str], read: Sequence[str]) -> None:
+    """Each text to its path, or none if one of them would replace an input."""
     try:
-        if output == "-":
-            click.echo(content, nl=False)
-        elif path.suffix.lower() in BLOG_SUFFIXES or (
-            path.exists() and any(map(path.samefile, read))
-        ):
-            raise UsageError(f"{output}: refusing to write over a model file or its input")
-        else:
-            path.write_bytes(content)
+        for output in texts:
+            path = Path(output)
+            is_input = output != "-" and path.exists() and any(map(path.samefile, read))
+            if is_input or path.suffix.lower() in BLOG_SUFFIXES:
+                raise UsageError(f"{output}: refusing to write over a model file or its input")
+        for output, content in texts.items():
+            encoded = content.encode(errors="backslashreplace")
+            if output == "-":
+                click.echo(encoded, nl=False)
+            else:
+                Path(output).write_bytes(encoded)
     except BrokenPipeError:
         raise  # the reader has seen enough, and click leaves quietly
     except OSError as error:
@@ -124,17 +127,19 @@ def sample(output: str, **options: Any) -> None:
     With -o DATA.csv, several worlds go to DATA-1.csv, DATA-2.csv and so on.
     """
     read = _paths(options)
-    simulation = _load(options).sample(**options)
+    model = _load(options)
+    simulation = model.sample(**options)
     for warning in simulation.warnings:
         print(f"warning: {warning}", file=sys.stderr)
     if options["seed"] is None:
         print(f"seed {simulation.seed}", file=sys.stderr)
-    if output == "-" or len(simulation.worlds) == 1:
-        _write(simulation.csv(), output, read)
-        return
-    for place in range(len(simulation.worlds)):
-        path = Path(output).with_stem(f"{Path(output).stem}-{place + 1}")
-        _write(simulation.csv(place), str(path), read)
+    path, count = Path(output), len(simulation.worlds)
+    if output == "-" or count == 1 or path.is_dir():
+        texts = {output: simulation.csv()}
+    else:
+        paths = (path.parent / f"{path.stem}-{n + 1}{path.suffix}" for n in range(count))
+        texts = {str(each): simulation.csv(place) for place, each in enumerate(paths)}
+    _write(texts, [*read, *model.files])
 
 
 @main.command()

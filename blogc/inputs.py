@@ -44,6 +44,7 @@ def _table(table: Any, number: int) -> Source:
     if isinstance(table, str | os.PathLike):
         source = _read(Path(table), MAX_TABLE_CHARACTERS, "CSV in UTF-8")
     elif hasattr(table, "convert_dtypes"):  # pandas, where a gap makes floats of whole numbers
+        table = table.apply(_with_matrices)
         text = table.convert_dtypes().to_csv(index=any(table.index.names), lineterminator="\n")
         source = Source(f"<data {number}>", text)
     elif hasattr(table, "write_csv"):  # Polars
@@ -53,6 +54,21 @@ def _table(table: Any, number: int) -> Source:
     if len(source.text) > MAX_TABLE_CHARACTERS:
         raise ModelError(Diagnostic(f"{source.name}: a table may have at most 200 MB", NOWHERE))
     return source
+
+
+def _with_matrices(column: Any) -> Any:
+    """pandas would write an array with its digits cut short. A flat one is a column vector."""
+
+    def is_array(cell: Any) -> bool:
+        return isinstance(cell, list | tuple) or getattr(cell, "ndim", 0) > 0
+
+    def text(cell: Any) -> Any:
+        if not is_array(cell):
+            return cell
+        rows = (row if is_array(row) else [row] for row in cell)
+        return f"[{'; '.join(', '.join(map(str, row)) for row in rows)}]"
+
+    return column.map(text) if column.dtype == object and any(map(is_array, column)) else column
 
 
 def _read(path: Path, limit: int, form: str) -> Source:

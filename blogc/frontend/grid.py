@@ -16,7 +16,6 @@ SEPARATORS = ",\t;|"
 TITLE_LINES = 50  # the most that may stand above the header
 MAX_CELLS = 20_000_000
 HEADER = -1  # as the number of a row
-_TOTAL = re.compile(r"(grand |sub)?(totals?|sum):?", re.IGNORECASE)
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -62,10 +61,7 @@ def read(source: Source, is_heading: Callable[[str], bool], report: Report) -> G
                 raise Fault(message, _cell(source, separator, line, min(width, len(row) - 1)), help)
             row[:] = [*row, *[""] * width][:width]
     columns = list(zip(*rows, strict=True)) or [()] * width
-    grid = Grid(source, separator, header, columns, [*lines, header_line])
-    if rows and _TOTAL.fullmatch(rows[-1][0]):
-        raise grid.fault(len(rows) - 1, 0, "this is a row of totals", "delete it")
-    return grid
+    return Grid(source, separator, header, columns, [*lines, header_line])
 
 
 def _records(source: Source, separator: str, first: int) -> tuple[list[list[str]], list[int]]:

@@ -16,7 +16,7 @@ RUNS = [
     ("academic", "native", "lw", 200_000, 0.04),
     ("academic", "pyro", "lw", 2_600, 0.3),
     ("herd", "native", "mh", 300_000, 0.1),
-    ("herd", "numpyro", "lw", 1_000, 0.2),
+    ("herd", "numpyro", "lw", 1_400, 0.2),
 ]
 SHOPS = """
     type Town; type Shop; type Item; type Size; distinct Size Small, Medium, Large;

@@ -11,6 +11,7 @@ from blogc.diagnostics import Diagnostic, ModelError, Source, Span
 from blogc.frontend.blog import (
     branches,
     calls,
+    data,
     draws,
     evidence,
     matrices,
@@ -22,7 +23,6 @@ from blogc.frontend.blog import (
 )
 from blogc.frontend.blog import syntax as s
 from blogc.frontend.blog.context import Context
-from blogc.frontend.blog.data import Data
 from blogc.frontend.blog.declarations import Declarer
 from blogc.frontend.blog.parser import MAX_SOURCE, parse_file, parse_option
 from blogc.frontend.blog.scope import ANY_SET, Scope, Signature
@@ -39,6 +39,11 @@ class Checked:
     _scope: Scope = field(repr=False, compare=False)
     _statements: Sequence[s.Statement] = field(repr=False, compare=False)
     _tables: Sequence[Source] = field(repr=False, compare=False)
+
+    @property
+    def files(self) -> frozenset[str]:
+        """The paths that the program's own statements read."""
+        return frozenset(self._scope.files)
 
     def extend(
         self,
@@ -116,7 +121,7 @@ class _Lowering:
         report.raise_errors()  # a statement that does not parse may declare what others use
         declarer = Declarer(self._scope, report)
         declarer.declare(statements)
-        self._data = Data(tables, scope, report)
+        self._data = data.Data(tables, scope, report)
         if tables:
             report.raise_errors()
         types = self._base.types or scope.type_declarations()
@@ -137,7 +142,10 @@ class _Lowering:
             if key not in self._base.families:
                 with report.statement(family.span):
                     parameters.check(family, folder)
-        for fault in evidence.conflicts(program.observations):
+        for fault in (
+            *evidence.conflicts(program.observations),
+            *data.conflicts(program.observations),
+        ):
             report.add(fault)
         report.raise_errors()
         return program

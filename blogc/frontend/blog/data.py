@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -13,12 +14,14 @@ from blogc.diagnostics import Label, Source, Span
 from blogc.frontend import cells, grid
 from blogc.frontend.blog import naming
 from blogc.frontend.blog.context import Context
+from blogc.frontend.blog.conversions import quote
 from blogc.frontend.blog.headings import Headings, Use
 from blogc.frontend.blog.scope import Alias, Scope, Signature
 from blogc.frontend.blog.table_names import TableNames
-from blogc.frontend.faults import Fault, Report, shortened
+from blogc.frontend.faults import Fault, Report, repeated, shortened
 
 _MISSING = object()
+_TOTAL = re.compile(r"(grand |sub)?(totals?|sum):?", re.IGNORECASE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,7 +48,7 @@ class Data:
             assert headings
             with report.statement(Span(source, 0, 0)):
                 table = grid.read(source, headings.is_heading, report)
-                self._read(table, headings.uses(table, report))
+                self._read(table, *headings.match(table, report))
 
     def definition(self, function: Signature) -> ir.Table | None:
         """A Boolean function is false where the tables have no row, and any other is null."""
@@ -75,7 +78,10 @@ class Data:
             for forms, (values, places) in groups.items():
                 yield _observation(context, function, forms, values, places)
 
-    def _read(self, table: grid.Grid, uses: Sequence[Use]) -> None:
+    def _read(self, table: grid.Grid, uses: Sequence[Use], lists: Mapping[int, ir.Type]) -> None:
+        firsts = table.columns[0]
+        if firsts and _TOTAL.fullmatch(firsts[-1]) and firsts[-1] not in self._scope.objects:
+            raise table.fault(len(firsts) - 1, 0, "this is a row of totals", "delete it")
         wanted = dict.fromkeys(
             pair
             for use in uses
@@ -83,7 +89,11 @@ class Data:
         )
         numbers = (cell for c, of in wanted if of in cells.NUMERIC for cell in table.columns[c])
         comma = cells.has_decimal_commas(numbers)
-        values = {pair: self._column(table, *pair, comma) for pair in wanted}
+        drawn = {use.column for use in uses if use.function.role == "random"}
+        values = {
+            (column, of): self._column(table, column, of, comma, drawn=column in drawn)
+            for column, of in (*wanted, *lists.items())
+        }
         for use in uses:
             function = use.function
             if function.role == "fixed" and function.body is not None:
@@ -92,7 +102,9 @@ class Data:
             pairs = zip((*use.args, use.column), _types(function), strict=True)
             self._enter(table, use, [values[pair] for pair in pairs])
 
-    def _column(self, table: grid.Grid, column: int, of: ir.Type, comma: bool) -> list[Any]:
+    def _column(
+        self, table: grid.Grid, column: int, of: ir.Type, comma: bool, *, drawn: bool
+    ) -> list[Any]:
         texts = table.columns[column]
         read: Callable[[str], Any] = cells.reader(of, decimal_comma=comma)
         known: dict[str, Any] = dict.fromkeys(cells.MISSING, _MISSING) | {"null": None}
@@ -105,7 +117,7 @@ class Data:
             def warn(text: str, message: str, help: str) -> None:
                 self._report.warn(message, table.span(texts.index(text), column), help)
 
-            read = partial(names.find, warn=warn)
+            read = partial(names.find, warn=warn, drawn=drawn)
         for text in dict.fromkeys(texts):
             try:
                 if text not in known:
@@ -140,6 +152,38 @@ class Data:
                 labels = Label(first.span, "first here"), Label(entry.span, "again here")
                 message = f"row {table.lines[row] + 1} gives {name} a second, different value"
                 raise Fault(message, entry.span, labels=labels)
+
+
+def conflicts(observations: Sequence[ir.Observation]) -> Iterator[Fault]:
+    """A fault for each statement that gives a variable another value than a row does."""
+    stated: dict[str, dict[tuple[ir.Value, ...], tuple[ir.Value, ir.Observation]]] = {}
+    for each in observations:
+        if not each.rows and isinstance(each.left, ir.Read):
+            for args, value in _constants(each, each.left):
+                stated.setdefault(each.left.family, {})[args] = value, each
+    for each in observations:
+        if each.rows and isinstance(each.left, ir.Read) and each.left.family in stated:
+            for row, (args, value) in enumerate(_constants(each, each.left)):
+                other, line = stated[each.left.family].get(args, (value, each))
+                if other != value:
+                    message = f"{quote(line.left.span)} is observed with two different values"
+                    yield repeated(message, each.rows.place(row), line.span)
+
+
+def _constants(
+    observation: ir.Observation, read: ir.Read
+) -> Iterator[tuple[tuple[ir.Value, ...], ir.Value]]:
+    """The arguments and the value in each row, if they are the same in every world."""
+    terms, columns = (*read.args, observation.right), observation.columns
+    plain = all(isinstance(term, ir.Const) or term in columns for term in terms)
+    if plain and not observation.bindings and observation.condition == ir.Const(ir.BOOLEAN, True):
+        places = [0 if isinstance(term, ir.Const) else columns.index(term) for term in terms]
+        for row in observation.rows.values if observation.rows else [()]:
+            *args, value = (
+                term.value if isinstance(term, ir.Const) else row[place]
+                for term, place in zip(terms, places, strict=True)
+            )
+            yield tuple(args), value
 
 
 def _types(function: Signature) -> tuple[ir.Type, ...]:
@@ -194,4 +238,6 @@ def _observation(
     elif function.makes:
         everything = ir.Objects(ir.SetType(function.makes), span=span)
         left = ir.Aggregate(ir.INTEGER, "size", everything, span=span)
+    if not columns:
+        return ir.Observation(left, value, places[0].span)
     return ir.Observation(left, value, span, (*columns,), ir.Rows(values, lambda i: places[i].span))

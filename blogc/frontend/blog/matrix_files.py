@@ -25,6 +25,7 @@ def load(context: Context, path: ir.Expr) -> ir.Const:
         places = Path(path.span.source.name).parent / name, Path(name)
         if (file := next(filter(Path.is_file, places), None)) is None:
             raise ValueError("there is no such file beside the model or in the working folder")
+        context.scope.files.add(str(file))
         if file.stat().st_size > MAX_BYTES:
             raise ValueError(BAD_SIZE)
         matrix = _parse(file.read_text(encoding="utf-8-sig", errors="replace"))

@@ -93,6 +93,7 @@ class Scope:
     naming_families: dict[str, ir.Family] = field(default_factory=dict)
     naming_keys: dict[tuple[ir.Expr, int], str] = field(default_factory=dict)
     times_named: dict[ir.Expr, int] = field(default_factory=dict)
+    files: set[str] = field(default_factory=set)
     noises: int = 0
     """How many fixed matrices have been filled with noise."""
     indexed: set[str] = field(default_factory=set)
@@ -103,7 +104,7 @@ class Scope:
 
     def copy(self) -> Scope:
         """A scope that evidence can add names to."""
-        grown = ("aliases", "open_sets", "naming_families", "naming_keys", "times_named")
+        grown = ("aliases", "open_sets", "naming_families", "naming_keys", "times_named", "files")
         copies = {name: getattr(self, name).copy() for name in grown}
         return replace(self, indexed=set(), faulty=set(), faulty_types=set(), **copies)
 
