@@ -159,6 +159,8 @@ class Printer(ABC):
                 return self._equality(expr, negated=False)
             case ir.Not(operand=ir.Equal() as equal):
                 return self._equality(equal, negated=True)
+            case ir.Not(operand=ir.And(operands=(only,)) | ir.Or(operands=(only,))):
+                return self.code(ir.Not(ir.BOOLEAN, only, span=expr.span))
             case ir.Not():
                 return Code(f"not {self.test(expr.operand).within(Binds.NOT)}", Binds.NOT)
             case ir.And(operands=(only,)) | ir.Or(operands=(only,)):

@@ -110,6 +110,12 @@ def test_lists_and_queries_range_over_a_table(target):
     assert {port.query: port.mean for port in ports} == approx({"twice(up)": 6, "twice(low)": 4})
 
 
+def test_a_bound_may_be_defined_below_its_list():
+    text = "random RealMatrix v ~ [i for Integer i : 0 <= i & i < n]; fixed Integer n = 3; query v;"
+    (answer,) = blogc.parse(text).infer(target="pyro", samples=10)
+    assert list(pd.DataFrame(answer.mean).to_numpy().flat) == approx([0, 1, 2])
+
+
 @pytest.mark.parametrize(
     ("statement", "message"),
     [

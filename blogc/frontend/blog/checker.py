@@ -126,8 +126,14 @@ class _Lowering:
             report.raise_errors()
         types = self._base.types or scope.type_declarations()
         scope.program = ir.Program(types, self._origins, self._functions, self._families, (), ())
-        # Definitions come first, since what a statement is repeated for may depend on them.
-        for statement in sorted(statements, key=lambda x: isinstance(x, s.Observation | s.Query)):
+
+        def turn(statement: s.Statement) -> int:
+            """What a list or a statement is repeated for may depend on definitions below it."""
+            if any(each.role == "fixed" for each in declarer.declared.get(statement, ())):
+                return 0
+            return 2 if isinstance(statement, s.Observation | s.Query) else 1
+
+        for statement in sorted(statements, key=turn):
             with report.statement(statement.span):
                 self._statement(statement, declarer)
         if tables:
