@@ -43,6 +43,17 @@ def origin(plugin: Plugin) -> tuple[str, str, str]:
     return "", module.__name__ if module else "__main__", next(names, plugin.name)
 
 
+def needs_instance(code: Any) -> bool:
+    """Whether it is a class whose methods take `self`."""
+    sample = inspect.getattr_static(code, "sample", None) if inspect.isclass(code) else None
+    return inspect.isfunction(sample) and sample.__code__.co_varnames[:1] == ("self",)
+
+
+def method(plugin: Plugin, name: str) -> Any:
+    """A distribution's `sample` or `log_density`, ready to be called."""
+    return getattr(plugin.code() if needs_instance(plugin.code) else plugin.code, name)
+
+
 def describe(name: str, error: BaseException) -> str:
     """What went wrong in a user's code, and at which of its lines."""
     own = str(Path(__file__).parents[1])

@@ -61,8 +61,10 @@ class StringEditModel:
     def sample(rng: Any, original: str) -> str:
         copy = ""
         for place in range(len(original) + 1):
-            while (chance := rng.random()) < INSERTION:
+            chance = rng.random()
+            while chance < INSERTION:
                 copy += draw_character(rng, TYPED, TYPED_ODDS, UNTYPED_SHARE)
+                chance = rng.random()
             if place < len(original) and chance >= INSERTION + DELETION + SUBSTITUTION:
                 copy += original[place]
             elif place < len(original) and chance >= INSERTION + DELETION:

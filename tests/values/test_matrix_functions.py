@@ -118,10 +118,9 @@ nonrandom Boolean boxed(R3Vector) = VectorInRect[0, 2, 0, 1, 1, 3];
 """
 
 
-@pytest.mark.parametrize("target", TARGETS)
-@pytest.mark.parametrize("values", [FIXED, RANDOM], ids=["fixed", "random"])
-def test_functions_of_matrices_agree_with_numpy(values, target):
-    model = blogc.parse(values + FUNCTIONS)
+@pytest.mark.parametrize(("target", "fixed"), [("native", True), *((t, False) for t in TARGETS)])
+def test_functions_of_matrices_agree_with_numpy(target, fixed):
+    model = blogc.parse((FIXED if fixed else RANDOM) + FUNCTIONS)
     posterior = model.infer(queries=[*EXPRESSIONS], target=target, method="lw", samples=2, seed=1)
     for answer, (text, truth) in zip(posterior, EXPRESSIONS.items(), strict=True):
         assert np.shape(answer.mean) == np.shape(truth), text

@@ -12,14 +12,15 @@ from typing import Any
 from blogc import ir
 from blogc.analysis import objects
 from blogc.analysis.plan import Plan
-from blogc.library import functions
+from blogc.library import functions, plugins
 from blogc_backends.layout import Line, indented, literal
 from blogc_backends.names import quoted
 from blogc_backends.printer import Binds, Code, Printer, call, infix, number
 from blogc_backends.scalar.support import COPIED_PLUGINS, TENSORS
 
 _KINDS: dict[ir.Type, str] = {ir.BOOLEAN: "bool", ir.REAL: "float", ir.STRING: "str"}
-_KINDS |= {ir.MATRIX: '"matrix"', ir.REALS: '"array"', ir.INTEGERS: '"array"'}
+_KINDS |= {ir.MATRIX: '"matrix"', ir.REALS: '"array"', ir.INTEGERS: '"integers"'}
+_KINDS |= {ir.NATURAL: "natural", ir.TIMESTEP: "natural"}
 _AS_ARRAY: dict[ir.Type, str] = {ir.MATRIX: "np.array({})", ir.REALS: "np.ravel({})"}
 _AS_ARRAY[ir.INTEGERS] = "np.ravel({}).astype(int)"
 MAX_INLINE_CELLS = 64
@@ -78,13 +79,14 @@ class ScalarExpressions(Printer):
 
     def plugged(self, plugin: ir.Plugin, result: ir.Type, args: Sequence[ir.Expr]) -> list[object]:
         """The plug-in, the kind of its result, and its arguments as it takes them."""
-        if plugin.code.__module__ == "blogc.library.strings" and plugin.name in COPIED_PLUGINS:
+        module = getattr(plugin.code, "__module__", "")
+        if module == "blogc.library.strings" and plugin.name in COPIED_PLUGINS:
             name = plugin.name
         else:
             name = self.plugins.setdefault(plugin, self.names.name(plugin, plugin.name))
         kind = self.distinct(result) if isinstance(result, ir.ObjectType) else _KINDS.get(result)
         plain = (_AS_ARRAY.get(arg.type, "{}").format(self.key(arg)) for arg in args)
-        return [name, kind or "int", *plain]
+        return [name + "()" * plugins.needs_instance(plugin.code), kind or "int", *plain]
 
     def outline(self, expr: ir.Expr, variables: Sequence[ir.Var]) -> Code:
         name = self.global_name("part")

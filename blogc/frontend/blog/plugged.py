@@ -11,6 +11,7 @@ from blogc.diagnostics import Span
 from blogc.frontend.blog.conversions import convert, describe
 from blogc.frontend.blog.scope import Scope
 from blogc.frontend.faults import Fault, counted
+from blogc.library import plugins
 
 BUNDLED: dict[str, tuple[ir.Type, ...]] = {
     "CharDistrib": (ir.STRING, ir.REALS, ir.REAL),
@@ -41,8 +42,12 @@ def draw(
     scope: Scope, plugin: ir.Plugin, args: Sequence[ir.Expr], want: ir.Type, span: Span
 ) -> ir.Draw:
     """Its values have the type of the function that draws from it."""
-    converted = _arguments(plugin.name, plugin.code.log_density, 1, args, span)
-    _arguments(plugin.name, plugin.code.sample, 1, args, span)
+    try:
+        sample, log_density = (plugins.method(plugin, name) for name in ("sample", "log_density"))
+    except Exception as error:
+        raise Fault(plugins.describe(f"{plugin.name}()", error), span) from None
+    converted = _arguments(plugin.name, log_density, 1, args, span)
+    converted = _arguments(plugin.name, sample, 1, converted, span)
     _check_types(scope, plugin, converted, want, span)
     smooth = want in (ir.REAL, ir.MATRIX, ir.REALS) and not getattr(plugin.code, "discrete", False)
     kind = "PluggedDensity" if smooth else "PluggedMass"
@@ -83,7 +88,7 @@ def _arguments(
     except ValueError:  # a function written in C may have no signature
         return tuple(args)
     except TypeError as error:
-        what = f"{name}.{function.__name__}" if leading else name
+        what = f"{name}.{getattr(function, '__name__', 'method')}" if leading else name
         raise Fault(f"the plug-in {what} cannot be called like this: {error}", span) from None
     types = [_annotated(param.annotation) for param in signature.parameters.values()][leading:]
     return tuple(

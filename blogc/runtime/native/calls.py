@@ -118,7 +118,7 @@ class _Names:
 
 
 def _callee(kind: str, plugin: Plugin) -> Any:
-    return plugin.code if kind == "function" else getattr(plugin.code, kind)
+    return plugin.code if kind == "function" else plugins.method(plugin, kind)
 
 
 def _writer(form: Form) -> str:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -31,7 +32,9 @@ def read_name(w: Words, at: int, names: Sequence[str]) -> str:
 
 def read_string(w: Words, at: int) -> str:
     start = w[at] + CELLS
-    return "".join([chr(w[start + i]) for i in range(w[start - 1])])
+    codes = w[start : start + w[start - 1]]
+    text = "".join([chr(codes[i]) for i in range(len(codes))])
+    return ("é" + text)[1:] if (codes > 127).any() else text  # numba's chr calls Latin-1 ASCII
 
 
 def read_array(w: Words, at: int) -> Any:
@@ -66,7 +69,7 @@ def write_natural(w: Words, at: int, value: Any) -> None:
 
 
 def write_real(w: Words, at: int, value: Any) -> None:
-    if np.isnan(value):
+    if math.isnan(value):
         raise TypeError("the result must not be NaN")
     w.view(np.float64)[at] = value + 0.0
 
@@ -84,7 +87,9 @@ def reserve(w: Words, at: int, rows: int, columns: int) -> int:
 
 
 def write_string(w: Words, at: int, value: Any) -> None:
-    start = reserve(w, at, 1, len(value + ""))
+    if not isinstance(value, str):
+        raise TypeError("the result must be a string")
+    start = reserve(w, at, 1, len(value))
     for i, character in enumerate(value):
         w[start + i] = ord(character)
 

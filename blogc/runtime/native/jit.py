@@ -4,15 +4,18 @@ from __future__ import annotations
 
 import ctypes
 import inspect
+import pickle
 import warnings
+from collections import namedtuple
+from collections.abc import Hashable
 from functools import cache
-from types import FunctionType
+from types import CellType, CodeType, FunctionType, MethodType
 from typing import Any
 
 import numba
 import numpy as np
 from numba.core import cgutils, types
-from numba.extending import intrinsic, is_jitted, register_jitable
+from numba.extending import intrinsic
 
 from blogc.runtime.native import codecs
 from blogc.runtime.native.layout import BULK
@@ -20,19 +23,34 @@ from blogc.runtime.native.layout import BULK
 ADDRESSABLE = 16 * BULK  # at least the words of any world
 _BITS = np.random.SFC64().ctypes
 _GENERATOR = types.NumPyRandomGeneratorType("NumPyRandomGeneratorType")
+_LIBRARIES = ("numpy", "numba", "scipy")  # whose functions numba knows as they are, or not at all
+_entries: dict[Hashable, Any] = {}
+
+
+def compile_entry(source: str, callee: Any, names: tuple[tuple[str, Any], ...]) -> Any:
+    """None if numba cannot compile it."""
+    try:
+        known: list[Hashable] = [source, names]
+        jitted = _jitted(callee, known, {})
+        if (key := tuple(known)) not in _entries:
+            _entries[key] = None
+            _entries[key] = _compile(source, {**dict(names), "callee": jitted})
+        return _entries[key]
+    except Exception:  # numba has many ways to say that it cannot
+        return None
 
 
 @cache
-def compile_entry(source: str, callee: Any, names: tuple[tuple[str, Any], ...]) -> Any:
-    """None if numba cannot compile it."""
-    if not (isinstance(callee, FunctionType) or is_jitted(callee)):
-        return None
-    space = {**vars(codecs), **dict(names), "generator": _generator_in}
-    space["callee"] = callee if is_jitted(callee) else numba.njit(boundscheck=True)(callee)
+def _codecs() -> dict[str, Any]:
+    space = dict(vars(codecs))
+    for name, function in inspect.getmembers(codecs, inspect.isfunction):
+        space[name] = numba.njit(FunctionType(function.__code__, space))
+    return space
+
+
+def _compile(source: str, space: dict[str, Any]) -> Any:
+    space |= {**_codecs(), "generator": _generator_in}
     exec(source, space)
-    _offer_helpers(space["entry"], codecs.__name__)
-    if not is_jitted(callee):
-        _offer_helpers(callee, callee.__module__)
     entry = numba.njit(space["entry"])
 
     def guarded(base: Any, frame: int) -> int:
@@ -42,24 +60,40 @@ def compile_entry(source: str, callee: Any, names: tuple[tuple[str, Any], ...]) 
             return 1
         return 0
 
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            return numba.cfunc(types.int64(types.CPointer(types.int64), types.int64))(guarded)
-    except Exception:  # numba has many ways to say that it cannot
-        return None
+    with warnings.catch_warnings(action="ignore"):
+        return numba.cfunc(types.int64(types.CPointer(types.int64), types.int64))(guarded)
 
 
-_offered: set[FunctionType] = set()
+def _jitted(value: Any, known: list[Hashable], copies: dict[FunctionType, Any]) -> Any:
+    """A value for numba, in which each function is a jitted copy.
+
+    numba freezes the variables that a function reads, so their present values are added to `known`.
+    """
+    if isinstance(value, MethodType):
+        fields = {name: _jitted(x, known, copies) for name, x in vars(value.__self__).items()}
+        known += fields
+        this = namedtuple("Self", fields)(**fields) if fields else None
+        method = _jitted(value.__func__, known, copies)
+        return numba.njit(lambda *args: method(this, *args))
+    if not isinstance(value, FunctionType) or str(value.__module__).startswith(_LIBRARIES):
+        plain = isinstance(value, np.ndarray | np.generic | int | float | str | tuple)
+        known.append(hash(pickle.dumps(value)) if plain else value if callable(value) else None)
+        return value
+    if value not in copies:
+        known += value, repr(value.__defaults__)
+        cells = tuple(CellType() for _ in value.__closure__ or ())
+        copy = FunctionType(value.__code__, {}, value.__name__, value.__defaults__, cells)
+        copies[value] = numba.njit(boundscheck=True)(copy)
+        for cell, old in zip(cells, value.__closure__ or (), strict=True):
+            cell.cell_contents = _jitted(old.cell_contents, known, copies)
+        for name in sorted(_names(value.__code__) & value.__globals__.keys()):
+            copy.__globals__[name] = _jitted(value.__globals__[name], known, copies)
+    return copies[value]
 
 
-def _offer_helpers(function: FunctionType, module: str) -> None:
-    """Let numba follow calls to the other functions of a module."""
-    for helper in inspect.getclosurevars(function).globals.values():
-        own = isinstance(helper, FunctionType) and helper.__module__ == module
-        if own and helper not in _offered:
-            _offered.add(helper)
-            register_jitable(boundscheck=module != codecs.__name__)(helper)
-            _offer_helpers(helper, module)
+def _names(code: CodeType) -> set[str]:
+    inner = (part for part in code.co_consts if isinstance(part, CodeType))
+    return {"__name__", *code.co_names}.union(*map(_names, inner))
 
 
 @intrinsic  # type: ignore[untyped-decorator]

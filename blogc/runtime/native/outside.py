@@ -27,7 +27,8 @@ def frame(w: Words) -> int:
 
 def attempt(w: Words, address: int, number: int, items: int, draws: bool) -> bool:
     if draws:
-        w[items], w[items + 1], w[items + 2] = random_bits(w), random_bits(w), random_bits(w)
+        for i in range(3):  # its first number is a sum of these, so all 64 bits must be random
+            w[items + i] = (random_bits(w) << 32) ^ random_bits(w)
         w[items + 3], w[items + 4] = 1, 0
     w[items + RESULT] = number
     return call_out(address, w, items) == 0

@@ -28,9 +28,14 @@ class _Handler(Messenger):  # type: ignore[misc]
 class Backend:
     @contextmanager
     def seeded(self, seed: int) -> Iterator[None]:
-        with torch.random.fork_rng(devices=[]), torch.inference_mode():
-            torch.default_generator.manual_seed(seed)
-            yield
+        threads = torch.get_num_threads()
+        torch.set_num_threads(1)  # on small matrices, more threads only wait for each other
+        try:
+            with torch.random.fork_rng(devices=[]), torch.inference_mode():
+                torch.default_generator.manual_seed(seed)
+                yield
+        finally:
+            torch.set_num_threads(threads)
 
     def handler(self, visit: Visit) -> _Handler:
         return _Handler(visit)
