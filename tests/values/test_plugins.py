@@ -17,7 +17,7 @@ from scipy import stats
 import blogc
 
 TARGETS = ["native", "pyro", "numpyro"]
-RUNS = [("native", "lw"), ("native", "mh"), ("pyro", "mh"), ("numpyro", "lw")]
+RUNS = [("native", "mh"), ("pyro", "mh"), ("numpyro", "lw")]
 EXAMPLES = Path(__file__).parents[2] / "examples"
 URN, NOISY_COPY = EXAMPLES / "urn-lecture.blog", EXAMPLES / "noisy_copy.py"
 

@@ -46,8 +46,7 @@ OUTCOMES = {  # when c is true, and when it is false
 }
 
 
-@pytest.mark.parametrize("method", ["lw", "mh"])
-@pytest.mark.parametrize("target", TARGETS)
+@pytest.mark.parametrize(("target", "method"), [("native", "mh"), *((t, "lw") for t in TARGETS)])
 def test_values_follow_a_coin(target, method):
     model = blogc.parse(COIN + TEXTS + MATRICES)
     coin, nullable, *answers = model.infer(

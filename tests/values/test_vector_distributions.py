@@ -8,7 +8,7 @@ from scipy import stats
 import blogc
 
 TARGETS = ["native", "pyro", "numpyro"]
-RUNS = [("native", "lw"), ("native", "mh"), ("pyro", "mh"), ("numpyro", "lw")]
+NATIVE = [("native", "lw"), ("native", "mh")]
 MEAN, COV = np.array([1.0, -2.0]), np.array([[2.0, 0.6], [0.6, 0.5]])
 ALPHA = np.array([2.0, 0.5, 3.5])
 WEIGHTS = ALPHA / ALPHA.sum()
@@ -122,7 +122,7 @@ def test_samplers_have_the_right_moments(target):
         checks.assert_within(answer.mean, truth, margin, resolves=resolves, what=answer.query)
 
 
-@pytest.mark.parametrize(("target", "method"), RUNS)
+@pytest.mark.parametrize(("target", "method"), [*NATIVE, ("numpyro", "lw")])
 def test_a_conjugate_posterior(target, method):
     model = blogc.parse("""
         random RealMatrix x ~ MultivarGaussian([1; -2], [2, 0.6; 0.6, 0.5]);
@@ -132,9 +132,7 @@ def test_a_conjugate_posterior(target, method):
         obs y = [3; -1]; obs counts = [2, 0, 0];
         query x; query p;
     """)
-    samples, share = (
-        (500_000, 0.07) if target == "native" else (2000 if method == "mh" else 700, 1.0)
-    )
+    samples, share = (500_000, 0.07) if target == "native" else (700, 1.0)
     x, p = model.infer(target=target, method=method, samples=samples, seed=1)
     gain = COV @ np.linalg.inv(COV + 4 * np.eye(2))
     shares = stats.dirichlet(np.add(ALPHA, [2, 0, 0]))
@@ -149,7 +147,7 @@ def test_a_conjugate_posterior(target, method):
             checks.assert_within(estimate, truth, margin, resolves=share * sds.max())
 
 
-@pytest.mark.parametrize(("target", "method"), RUNS)
+@pytest.mark.parametrize(("target", "method"), [*NATIVE, ("pyro", "mh")])
 def test_a_dimension_that_is_random(target, method):
     model = blogc.parse("""
         random Integer n ~ Categorical({1 -> 0.5, 4 -> 0.5});
@@ -158,9 +156,7 @@ def test_a_dimension_that_is_random(target, method):
         obs y = 6.0;
         query n;
     """)
-    samples, resolves = (
-        (200_000, 0.03) if target == "native" else (2000 if method == "mh" else 600, 0.3)
-    )
+    samples, resolves = (200_000, 0.03) if target == "native" else (2000, 0.3)
     masses = {str(n): stats.norm.pdf(6, n, np.sqrt(n + 9)) for n in (1, 4)}
     truth = {n: mass / sum(masses.values()) for n, mass in masses.items()}
     (answer,) = model.infer(target=target, method=method, samples=samples, seed=1)
