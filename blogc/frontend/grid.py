@@ -74,7 +74,7 @@ def _records(source: Source, separator: str, first: int) -> tuple[list[list[str]
     try:
         for record in reader:
             row = [cell.strip() for cell in record]
-            comment = bool(rows and row) and (row[0].startswith("# ") or row[0] == "#")
+            comment = bool(rows) and 0 < len(row) < len(rows[0]) and row[0].startswith("#")
             if any(row) and not comment and (not rows or row != rows[0]):
                 rows.append(row)
                 lines.append(line)
