@@ -163,7 +163,7 @@ class FilterRun:
     def _population(self, count: int) -> smc.Population:
         ledger = np.ones(smc.SCALES + smc.SCALE_COUNT)
         ledger[: smc.SCALES] = 0.0
-        ledger[smc.EFFECTIVE], ledger[smc.MIXED] = count, self._stages.mixed
+        ledger[[smc.TOTAL, smc.EFFECTIVE, smc.MIXED]] = count, count, self._stages.mixed
         ledger[smc.NEXT_MOVE] = 0 if self._schedule.moved else math.inf
         ledger[smc.LAST_STEP] = self._schedule.length - 1
         places = np.arange(count, dtype=np.int64)

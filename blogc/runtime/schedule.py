@@ -10,8 +10,7 @@ from numpy.typing import NDArray
 
 from blogc.analysis.stages import Stages
 
-SHALLOW = 4  # of a family's depth
-DEEP = 16
+SHALLOW = 4  # of a family's depth: carrying more for the last queries is dearer than retracing
 FEWEST_STAGES_FOR_MOVES = 8
 
 
@@ -73,7 +72,7 @@ class Retention:
         """`before` keeps the depths from before the last step first asked for more."""
         if miss.step == schedule.length - 1:
             before.setdefault(miss.family, self.depths[miss.family])
-            if self.depths[miss.family] >= before[miss.family] + DEEP:
+            if self.depths[miss.family] >= before[miss.family] + SHALLOW:
                 self.retraces = True
                 for family, depth in before.items():
                     self.depths[family] = depth

@@ -25,7 +25,7 @@ LOCAL_SHARE = 0.75
 SCALE_COUNT = 64
 
 # The ledger, in which the filter carries figures from step to step.
-EFFECTIVE, LOG_EVIDENCE, MIXED, DENSITIES, NEXT_MOVE, LINES, LAST_STEP, SCALES = range(8)
+TOTAL, EFFECTIVE, LOG_EVIDENCE, MIXED, DENSITIES, NEXT_MOVE, LINES, LAST_STEP, SCALES = range(9)
 
 
 class Population(NamedTuple):
@@ -64,15 +64,19 @@ def particle_filter(
                 founders[particle] = founders[particle] & -MAX_PARTICLES | particle
             ledger[NEXT_MOVE], resampled = MOVE_SPACING * step, False
         world.begin_step(w, step)
+        peak = -math.inf
         for particle in range(count):
             if log_weights[particle] > -math.inf:
                 parent = parents[particle] if resampled else particle
                 log_weights[particle] += world.extend(w, parent, particle)
                 parents[particle] = world.densities(w)
+                peak = max(peak, log_weights[particle])
         if ledger[MIXED] > 0:
-            prefer_masses(count, log_weights, parents, ledger)
-        if (informative or ledger[MIXED] > 0) and not reweigh(count, log_weights, weights, ledger):
+            peak = prefer_masses(count, log_weights, parents, ledger)
+        if peak == -math.inf:
             return step
+        if informative or ledger[MIXED] > 0:
+            reweigh(count, log_weights, peak, weights, ledger)
     return last
 
 
@@ -86,13 +90,13 @@ def resample(
     ledger: Reals,
 ) -> None:
     """Systematic. Every particle gets the mean weight, so that this stays the evidence."""
-    total, alive = 0.0, 0
+    alive = count - 1
+    while weights[alive] == 0.0:
+        alive -= 1
     for particle in range(count):
-        total += weights[particle]
-        alive = particle if weights[particle] > 0.0 else alive
         parents[particle] = 0
     # Each parent marks the place of its first child, and a later one may take that place.
-    passed, scale = world.random(w), count / total
+    passed, scale = world.random(w), count / ledger[TOTAL]
     for particle in range(alive + 1):
         if passed < count:
             parents[int(passed)] = particle
@@ -106,7 +110,7 @@ def resample(
         founders[particle] = int(weights[particle])
         lines, previous = lines + int(founders[particle] != previous), founders[particle]
         weights[particle], log_weights[particle] = 1.0, ledger[LOG_EVIDENCE]
-    ledger[EFFECTIVE], ledger[LINES] = count, lines
+    ledger[TOTAL], ledger[EFFECTIVE], ledger[LINES] = count, count, lines
 
 
 def rejuvenate(w: ParticleWorld, parent: int, particle: int, ledger: Reals) -> None:
@@ -128,25 +132,21 @@ def rejuvenate(w: ParticleWorld, parent: int, particle: int, ledger: Reals) -> N
             ledger[scale] *= 1.05 if accepted else 0.965
 
 
-def prefer_masses(count: int, log_weights: Reals, densities: Words, ledger: Reals) -> None:
-    """A point mass outweighs any density."""
-    fewest = 1 << 62
+def prefer_masses(count: int, log_weights: Reals, densities: Words, ledger: Reals) -> float:
+    """A point mass outweighs any density. Gives the greatest log weight that is left."""
+    fewest, peak = 1 << 62, -math.inf
     for particle in range(count):
         if log_weights[particle] > -math.inf:
             fewest = min(fewest, densities[particle])
     for particle in range(count):
         if densities[particle] > fewest:
             log_weights[particle] = -math.inf
-    ledger[DENSITIES] += fewest
-
-
-def reweigh(count: int, log_weights: Reals, weights: Reals, ledger: Reals) -> bool:
-    """False if no particle is left."""
-    peak = -math.inf
-    for particle in range(count):
         peak = max(peak, log_weights[particle])
-    if peak == -math.inf:
-        return False
+    ledger[DENSITIES] += fewest
+    return peak
+
+
+def reweigh(count: int, log_weights: Reals, peak: float, weights: Reals, ledger: Reals) -> None:
     for particle in range(count):
         weights[particle] = weight_of(log_weights[particle] - peak)
     total = squares = 0.0
@@ -154,5 +154,4 @@ def reweigh(count: int, log_weights: Reals, weights: Reals, ledger: Reals) -> bo
         total += weights[particle]
         squares += weights[particle] * weights[particle]
     ledger[EFFECTIVE] = total * total / squares
-    ledger[LOG_EVIDENCE] = peak + math.log(total / count)
-    return True
+    ledger[TOTAL], ledger[LOG_EVIDENCE] = total, peak + math.log(total / count)
