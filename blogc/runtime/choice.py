@@ -63,13 +63,17 @@ def _automatic(
     pace, stages = setting.pace, setting.target.stages
     long = stages is not None and stages.times >= LONG_SERIES
     filters = _try_filters(start, setting, clock) if long else None
-    if filters and (limit or filters.count == 0 or filters.effective_size() >= LEAST_FILTERED_SIZE):
+    near = filters and filters.effective_size() * AFFORDABLE_PILOTS >= pace.goal
+    if filters and (limit or filters.count == 0 or near):
         return start("smc", limit) if limit else filters, None
 
     weighted = start("lw", limit)
     size = pilot(weighted, pace.pilot_work, LEAST_EFFECTIVE_SIZE, clock)
     if _weighting_will_do(weighted, size, limit, pace.goal):
         return weighted, None
+    if filters and filters.effective_size() >= LEAST_FILTERED_SIZE:
+        better = size >= 10 and size / weighted.work > _rate(filters)
+        return weighted if better else filters, None
     if size == 0:  # a chain needs one weighted world to start from
         staged = not long and limit is None and stages and len(set(stages.observations)) > 1
         filters = _try_filters(start, setting, clock) if staged else filters
@@ -88,12 +92,16 @@ def _automatic(
     if not (long or easy or limit) and stages and len(set(stages.observations)) > 1:
         filters = _try_filters(start, setting, clock)
     if filters and filters.effective_size() >= LEAST_FILTERED_SIZE:
-        rates[filters] = filters.effective_size() / (filters.work * FILTER_COST)
+        rates[filters] = _rate(filters)
     elif filters and long:
         rates[filters] = 1e-300  # if nothing else works
     if (best := max(rates, key=rates.__getitem__)) is not chains:
         return best, None
     return chains if limit is None else start("mh", limit), weighted
+
+
+def _rate(filters: Run) -> float:
+    return filters.effective_size() / (filters.work * FILTER_COST)
 
 
 def _weighting_will_do(run: Run, size: float, limit: int | None, goal: int) -> bool:

@@ -39,7 +39,8 @@ MODELS = {
     "a total of several counts": """
         type Hen; type Egg; distinct Hen Old; origin Hen Layer(Egg);
         #Hen ~ UniformInt(0, 2); random Boolean Fed(Hen h) ~ Bernoulli(0.5);
-        #Egg(Layer = h) ~ if Fed(h) then UniformInt(1, 3) else if h == Old then 0 else Bernoulli(0.5);
+        #Egg(Layer = h) ~ if Fed(h) then UniformInt(1, 3)
+          else if h == Old then 0 else Bernoulli(0.5);
         obs #Egg = 3; query #Hen; query Fed(Old); query #{e for Egg e : Layer(e) == Old};""",
 }
 RUNS = [("native", "lw"), ("native", "mh"), ("native", "smc"), ("pyro", "lw"), ("pyro", "mh")]

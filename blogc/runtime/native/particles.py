@@ -108,7 +108,7 @@ def run_step(w: Words, step: int) -> None:
 @inline
 def load(w: Words, record: int) -> None:
     w[NOW] += 1
-    w[at.WORK] += 1
+    w[at.WORK] += 1 + w[record + records.LENGTH]
     w[MODE], w[TRAIL_TOP] = EXTENDING, TRAIL + w[record + records.LENGTH]
     entry = record + records.ENTRIES
     for place in range(w[TRAIL_TOP] - 1, TRAIL - 1, -1):
