@@ -19,6 +19,7 @@ from blogc.diagnostics import Diagnostic, ModelError, Source, UsageError
 from blogc.inputs import Texts
 from blogc.library.plugins import gather
 from blogc.program import Program, Progress
+from blogc.runtime.limits import OBSERVED_TOO_LATE
 from blogc.runtime.options import Options
 from blogc.runtime.threads import deeply
 
@@ -105,7 +106,12 @@ class Model:
         model = self.extend(evidence=evidence, queries=queries, data=data)
         if filter and not (method in ("auto", "smc") and deeply(lambda: stages(model.plan)).causal):
             return _filter_time_by_time(model, target, options, progress)
-        return Program.of(model.plan, target, model.verdict, options).infer(options, progress)
+        try:
+            return Program.of(model.plan, target, model.verdict, options).infer(options, progress)
+        except ModelError as error:
+            if filter and method == "auto" and error.diagnostics[0].message == OBSERVED_TOO_LATE:
+                return _filter_time_by_time(model, target, options, progress)
+            raise
 
     def sample(
         self,

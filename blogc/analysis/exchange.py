@@ -55,6 +55,8 @@ def _fix(
         return None
     if len(statements) > 1 and not set(params) <= {pin.value for pin in everyone.pins}:
         return None  # two statements may be about the same count
+    if _reads_other_names(program, family.key, statements):
+        return None
     first = replace(family, body=ir.Pick(family.type, everyone, place, span=family.span))
     families = {**program.families, family.key: first}
     if not filtered:
@@ -77,6 +79,18 @@ def _fix(
         else:
             observations.append(each)
     return replace(program, families=families, observations=tuple(observations))
+
+
+def _reads_other_names(program: ir.Program, key: str, statements: Sequence[ir.Observation]) -> bool:
+    """Whether a body uses a name whose own statement is left out, as in filtering."""
+    stated = {each.naming.args for each in statements if each.naming}
+    return any(
+        args not in stated and all(isinstance(arg, ir.Const) for arg in args)
+        for family in program.families.values()
+        for node in walk(family.body)
+        if isinstance(node, ir.Read) and node.family == key
+        for args in [node.args[:-1]]
+    )
 
 
 def _is_one_count(program: ir.Program, everyone: ir.Objects) -> bool:

@@ -67,7 +67,13 @@ class Calendar:
         sides = (side for each in program.observations for side in (each.left, each.right))
         bodies = [(family.body, not family.params) for family in program.families.values()]
         bodies += ((expr, True) for expr in (*sides, *(query.expr for query in program.queries)))
-        return any(
+        constants = (
+            node
+            for body, dated in bodies
+            for node in (() if dated else walk(body))
+            if isinstance(node, ir.Read) and not node.args
+        )
+        return any(self.latest(constant) > 0 for constant in constants) or any(
             not _is_past(self._folder.fold(time), dated)
             for body, dated in bodies
             for time in _times_read(body)

@@ -161,14 +161,15 @@ class FilterRun:
         return outcome
 
     def _population(self, count: int) -> smc.Population:
-        ledger = np.ones(smc.SCALES + smc.SCALE_COUNT)
+        ledger = np.ones(smc.LEDGER_SIZE)
         ledger[: smc.SCALES] = 0.0
         ledger[[smc.TOTAL, smc.EFFECTIVE, smc.MIXED]] = count, count, self._stages.mixed
         ledger[smc.NEXT_MOVE] = 0 if self._schedule.moved else math.inf
         ledger[smc.LAST_STEP] = self._schedule.length - 1
         places = np.arange(count, dtype=np.int64)
         founders = places * smc.MAX_PARTICLES + places
-        return smc.Population(np.zeros(count), np.ones(count), places, founders, ledger)
+        excess = np.zeros(count, np.int64)
+        return smc.Population(np.zeros(count), np.ones(count), places, founders, excess, ledger)
 
     def _answer(
         self, swarm: Swarm, queries: list[int], population: smc.Population, outcome: _Outcome

@@ -23,9 +23,14 @@ MOVE_SPACING = 1.5  # a move takes time for the whole past, so moves grow rarer
 MOST_MOVES = 12
 LOCAL_SHARE = 0.75
 SCALE_COUNT = 64
+RESERVE = 0.2  # of the particles, for the best of those that have met more densities than others
+RANKS = 32  # of such particles, by how many more. The last takes all the rest
 
 # The ledger, in which the filter carries figures from step to step.
 TOTAL, EFFECTIVE, LOG_EVIDENCE, MIXED, DENSITIES, NEXT_MOVE, LINES, LAST_STEP, SCALES = range(9)
+PEAKS = SCALES + SCALE_COUNT  # this and the next have a figure for each rank
+SUMS = PEAKS + RANKS
+LEDGER_SIZE = SUMS + RANKS
 
 
 class Population(NamedTuple):
@@ -35,6 +40,8 @@ class Population(NamedTuple):
     parents: NDArray[Any]
     founders: NDArray[Any]
     """Each particle's ancestor at the start, times `MAX_PARTICLES`, plus that at the last move."""
+    excess: NDArray[Any]
+    """How many more densities each has met than the fewest. With any, it has no weight for now."""
     ledger: NDArray[Any]
 
 
@@ -47,6 +54,7 @@ def particle_filter(
     weights: Reals,
     parents: Words,
     founders: Words,
+    excess: Words,
     ledger: Reals,
 ) -> int:
     """Runs the steps from `first` up to `last`, and gives the one at which it stopped."""
@@ -54,7 +62,11 @@ def particle_filter(
         informative = world.has_evidence(w, step)
         closing = step == ledger[LAST_STEP] and 0 < ledger[NEXT_MOVE] < math.inf
         resampled = closing or (informative and ledger[EFFECTIVE] < RESAMPLE_BELOW * count)
-        if resampled:
+        if resampled and ledger[MIXED] > 0:
+            share_out(count, log_weights, weights, excess, ledger)
+            resample(w, count, log_weights, weights, parents, founders, ledger)
+            inherit(count, log_weights, weights, parents, excess, ledger)
+        elif resampled:
             resample(w, count, log_weights, weights, parents, founders, ledger)
         thinned = ledger[LINES] < max(count / THINNED, FEWEST_LINES)
         if closing or (resampled and thinned and step >= ledger[NEXT_MOVE]):
@@ -69,13 +81,17 @@ def particle_filter(
             if log_weights[particle] > -math.inf:
                 parent = parents[particle] if resampled else particle
                 log_weights[particle] += world.extend(w, parent, particle)
-                parents[particle] = world.densities(w)
+                excess[particle] += world.densities(w)
                 peak = max(peak, log_weights[particle])
         if ledger[MIXED] > 0:
-            peak = prefer_masses(count, log_weights, parents, ledger)
+            peak = prefer_masses(count, log_weights, excess, ledger)
         if peak == -math.inf:
             return step
-        if informative or ledger[MIXED] > 0:
+        if ledger[MIXED] > 0:
+            for particle in range(count):
+                weights[particle] = log_weights[particle] if excess[particle] == 0 else -math.inf
+            reweigh(count, weights, peak, weights, ledger)
+        elif informative:
             reweigh(count, log_weights, peak, weights, ledger)
     return last
 
@@ -113,6 +129,48 @@ def resample(
     ledger[TOTAL], ledger[EFFECTIVE], ledger[LINES] = count, count, lines
 
 
+def share_out(count: int, log_weights: Reals, weights: Reals, excess: Words, ledger: Reals) -> None:
+    """Weights to resample by, which give each rank a share of the particles.
+
+    Those with an excess of densities are kept in reserve, as later evidence may turn the tables.
+    `PEAKS` is left with the log weight of each rank's children.
+    """
+    for rank in range(RANKS):
+        ledger[PEAKS + rank], ledger[SUMS + rank] = -math.inf, 0.0
+    for particle in range(count):
+        rank = min(excess[particle], RANKS - 1)
+        ledger[PEAKS + rank] = max(ledger[PEAKS + rank], log_weights[particle])
+    for particle in range(count):
+        rank, weights[particle] = min(excess[particle], RANKS - 1), 0.0
+        if log_weights[particle] > -math.inf:
+            weights[particle] = weight_of(log_weights[particle] - ledger[PEAKS + rank])
+            ledger[SUMS + rank] += weights[particle]
+    total, behind = 0.0, 0
+    for rank in range(RANKS):
+        if ledger[SUMS + rank] > 0:
+            share = RESERVE / (behind * behind) if behind else 1.0
+            ledger[SUMS + rank] /= share
+            total, behind = total + share, behind + 1
+    for particle in range(count):
+        if weights[particle] > 0:
+            weights[particle] /= ledger[SUMS + min(excess[particle], RANKS - 1)]
+    for rank in range(RANKS):
+        if ledger[SUMS + rank] > 0:
+            ledger[PEAKS + rank] += math.log(ledger[SUMS + rank] * total / count)
+    ledger[TOTAL] = total
+
+
+def inherit(
+    count: int, log_weights: Reals, weights: Reals, parents: Words, excess: Words, ledger: Reals
+) -> None:
+    """Each child takes its parent's excess, and the weight that makes up for that rank's share."""
+    for particle in range(count):
+        weights[particle] = excess[parents[particle]]
+    for particle in range(count):
+        excess[particle] = int(weights[particle])
+        log_weights[particle] = ledger[PEAKS + min(excess[particle], RANKS - 1)]
+
+
 def rejuvenate(w: ParticleWorld, parent: int, particle: int, ledger: Reals) -> None:
     """Metropolis-Hastings on the parameters, given the rest of the particle's path.
 
@@ -132,16 +190,16 @@ def rejuvenate(w: ParticleWorld, parent: int, particle: int, ledger: Reals) -> N
             ledger[scale] *= 1.05 if accepted else 0.965
 
 
-def prefer_masses(count: int, log_weights: Reals, densities: Words, ledger: Reals) -> float:
-    """A point mass outweighs any density. Gives the greatest log weight that is left."""
+def prefer_masses(count: int, log_weights: Reals, excess: Words, ledger: Reals) -> float:
+    """A point mass outweighs any density. Gives the greatest log weight with no excess."""
     fewest, peak = 1 << 62, -math.inf
     for particle in range(count):
         if log_weights[particle] > -math.inf:
-            fewest = min(fewest, densities[particle])
+            fewest = min(fewest, excess[particle])
     for particle in range(count):
-        if densities[particle] > fewest:
-            log_weights[particle] = -math.inf
-        peak = max(peak, log_weights[particle])
+        excess[particle] = max(0, excess[particle] - fewest)
+        if excess[particle] == 0:
+            peak = max(peak, log_weights[particle])
     ledger[DENSITIES] += fewest
     return peak
 

@@ -59,6 +59,35 @@ def test_a_model_that_looks_ahead_is_filtered_time_by_time():
     assert after.probs == {"true": 1.0}
 
 
+def test_a_random_constant_does_not_leak_later_evidence():
+    model = blogc.parse("""
+        random Boolean rain(Timestep t) ~ Bernoulli(0.3); random Boolean washout ~ rain(@3);
+        random Boolean omen(Timestep t) ~ washout; obs rain(@3) = true; query omen(@0);""")
+    (answer,) = model.infer(filter=True, samples=100_000, seed=1)
+    checks.assert_probs(answer, {"true": 0.3, "false": 0.7}, resolves=0.02)
+
+
+def test_a_name_from_later_evidence_is_still_a_random_member_of_its_set():
+    model = blogc.parse("""
+        type Vole; #Vole ~ UniformInt(2, 2);
+        random Boolean out(Vole v, Timestep t) ~ if t == @0 then Bernoulli(0.5) else true;
+        random Boolean same(Timestep t) ~ A == B;
+        obs {v for Vole v : out(v, @0)} = {A}; obs out(A, @1) = true;
+        obs {v for Vole v : out(v, @2)} = {B, C}; query same(@1);""")
+    (answer,) = model.infer(filter=True, samples=100_000, seed=1)
+    checks.assert_probs(answer, {"true": 0.5, "false": 0.5}, resolves=0.03)
+
+
+def test_auto_filters_a_variable_that_is_needed_before_it_is_observed():
+    model = blogc.parse("""
+        random Real depth(Integer well) ~ Gaussian(0, 1);
+        random Integer tried(Timestep t) ~ UniformInt(0, 1);
+        obs depth(tried(@1)) = 0.5; query depth(tried(@0)) > 0; query depth(tried(@2)) > 0;""")
+    before, after = model.infer(filter=True, samples=100_000, seed=1)
+    checks.assert_probs(before, {"true": 0.5, "false": 0.5}, resolves=0.02)
+    checks.assert_probs(after, {"true": 0.75, "false": 0.25}, resolves=0.02)
+
+
 def test_a_long_series_is_filtered_by_default_and_its_errors_hold():
     values = readings(300)
     filtered, _, log_evidence = kalman(values)
@@ -113,6 +142,11 @@ random Boolean low(Timestep t) ~ Bernoulli(0.4);
 random Real shown(Timestep t) ~ if stuck & low(t) then 0.0 else Gaussian(toInt(low(t)), 1);
 obs shown(@0) = 0.7; obs shown(@1) = 0.0; obs shown(@2) = -0.2; query stuck; query low(@2);
 """
+OVERTAKEN = """
+random Boolean early ~ Bernoulli(0.3); random Boolean odd ~ Bernoulli(0.5);
+random Real shown(Timestep t) ~ if early == (t < @2) then 0.0 else Gaussian(toInt(odd), 1);
+obs shown(t) = 0.0 for Timestep t : t < @5; query early; query odd;
+"""
 ALIASED = """
 random Boolean locked(Integer door) ~ Bernoulli(0.3);
 random Integer tried(Timestep t) ~ UniformInt(0, 2);
@@ -122,7 +156,7 @@ query tried(@0) == tried(@2); query locked(0);
 
 
 @pytest.mark.parametrize("target", ["native", "pyro"])
-@pytest.mark.parametrize("text", [LAGS, NAMED, MASSES, ALIASED], ids=range(4))
+@pytest.mark.parametrize("text", [LAGS, NAMED, MASSES, ALIASED, OVERTAKEN], ids=range(5))
 def test_against_enumeration(text, target):
     model = blogc.parse(text)
     exact = oracle.exact(model.ir)
@@ -158,7 +192,7 @@ def test_moves_reach_a_parameter_that_no_particle_starts_near():
         random Real mu ~ Gaussian(0, 10000); random Boolean wide ~ Bernoulli(0.5);
         random Real y(Timestep t) ~ Gaussian(mu, if wide then 1.0 else 1.0);
         {observed(values)} query mu; query toInt(wide);""")
-    mu, wide = model.infer(method="smc", samples=16_000, seed=1)
+    mu, wide = model.infer(method="smc", samples=48_000, seed=1)
     assert_mean(mu, values.sum() / (len(values) + 1e-4), 0.03)
     assert mu.sd == approx(len(values) ** -0.5, rel=0.1)
     assert_mean(wide, 0.5, 0.2)
