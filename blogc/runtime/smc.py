@@ -18,6 +18,7 @@ Reals = MutableSequence[float]
 MAX_PARTICLES = 1 << 17  # in one filter
 RESAMPLE_BELOW = 0.5  # the share of the particles that the weights are still worth
 THINNED = 200  # moves are dear, so they wait until the lines of descent are this much fewer
+THINNED_AT_END = 40  # a single move at the end pays for itself sooner
 FEWEST_LINES = 8
 MOVE_SPACING = 1.5  # a move takes time for the whole past, so moves grow rarer
 MOST_MOVES = 12
@@ -60,7 +61,8 @@ def particle_filter(
     """Runs the steps from `first` up to `last`, and gives the one at which it stopped."""
     for step in range(first, last):
         informative = world.has_evidence(w, step)
-        closing = step == ledger[LAST_STEP] and 0 < ledger[NEXT_MOVE] < math.inf
+        closing = step == ledger[LAST_STEP] and ledger[NEXT_MOVE] < math.inf
+        closing = closing and (ledger[NEXT_MOVE] > 0 or 0 < ledger[LINES] < count / THINNED_AT_END)
         resampled = closing or (informative and ledger[EFFECTIVE] < RESAMPLE_BELOW * count)
         if resampled and ledger[MIXED] > 0:
             share_out(count, log_weights, weights, excess, ledger)

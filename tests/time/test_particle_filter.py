@@ -192,7 +192,7 @@ def test_moves_reach_a_parameter_that_no_particle_starts_near():
         random Real mu ~ Gaussian(0, 10000); random Boolean wide ~ Bernoulli(0.5);
         random Real y(Timestep t) ~ Gaussian(mu, if wide then 1.0 else 1.0);
         {observed(values)} query mu; query toInt(wide);""")
-    mu, wide = model.infer(method="smc", samples=48_000, seed=1)
+    mu, wide = model.infer(method="smc", samples=96_000, seed=1)
     assert_mean(mu, values.sum() / (len(values) + 1e-4), 0.03)
     assert mu.sd == approx(len(values) ** -0.5, rel=0.1)
     assert_mean(wide, 0.5, 0.2)
