@@ -19,6 +19,7 @@ from blogc.analysis.plan import Plan
 from blogc.analysis.stages import Stages, stages
 from blogc.analysis.wellformed import Verdict
 from blogc.diagnostics import NOWHERE, Diagnostic, Label, ModelError, UsageError
+from blogc.runtime.limits import OBSERVED_TOO_LATE
 from blogc.runtime.options import Options
 from blogc.runtime.threads import deeply
 from blogc.runtime.world import Fault
@@ -130,10 +131,12 @@ class Program:
     def _fault(self, fault: Fault) -> Diagnostic:
         places = [self._code.places[n] for n in fault.lines if n in self._code.places]
         place = places[-1] if places else NOWHERE
+        too_late = fault.message == OBSERVED_TOO_LATE
+        help = "under smc, so may an earlier stage: try --method lw" if too_late else ""
         if fault.observation is None:
-            return Diagnostic(fault.message, place)
+            return Diagnostic(fault.message, place, help=help)
         evidence, row = self._plan.locate(fault.observation)
         if any(place == each.span for each in self._plan.evidence):  # code that several share
-            return Diagnostic(fault.message, row)
+            return Diagnostic(fault.message, row, help=help)
         labels = Label(place), Label(row, "in weighing this")
-        return Diagnostic(fault.message, place, labels if evidence.observation.rows else ())
+        return Diagnostic(fault.message, place, labels if evidence.observation.rows else (), help)

@@ -20,6 +20,7 @@ RESAMPLE_BELOW = 0.5  # the share of the particles that the weights are still wo
 THINNED = 200  # moves are dear, so they wait until the lines of descent are this much fewer
 THINNED_AT_END = 40  # a single move at the end pays for itself sooner
 FEWEST_LINES = 8
+EARLY = 1 / 32  # of the steps, in which a move costs too little to wait for that
 MOVE_SPACING = 1.5  # a move takes time for the whole past, so moves grow rarer
 MOST_MOVES = 12
 LOCAL_SHARE = 0.75
@@ -71,7 +72,8 @@ def particle_filter(
         elif resampled:
             resample(w, count, log_weights, weights, parents, founders, ledger)
         thinned = ledger[LINES] < max(count / THINNED, FEWEST_LINES)
-        if closing or (resampled and thinned and step >= ledger[NEXT_MOVE]):
+        early = step < EARLY * ledger[LAST_STEP]
+        if closing or (resampled and (thinned or early) and step >= ledger[NEXT_MOVE]):
             world.begin_step(w, step)
             for particle in range(count):
                 rejuvenate(w, parents[particle], particle, ledger)
