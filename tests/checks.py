@@ -12,6 +12,10 @@ Z = stats.norm.isf(FALSE_ALARM / 2)
 ROUNDING = 1e-9
 
 
+def normalised(masses):
+    return {level: mass / sum(masses.values()) for level, mass in masses.items()}
+
+
 def assert_within(estimate, truth, margin, *, resolves, what="the estimate"):
     assert margin < resolves / 2, f"{what} is too noisy to tell (±{margin:.3g}): draw more samples"
     assert abs(estimate - truth) <= margin + ROUNDING * max(1, abs(truth)), (

@@ -18,10 +18,6 @@ import blogc
 EXAMPLES = Path(__file__).parents[2] / "examples"
 
 
-def normalised(masses):
-    return {level: mass / sum(masses.values()) for level, mass in masses.items()}
-
-
 def urn():
     """Given `red` of `n` balls, the looks are independent. The first two both saw red."""
     count, same = Counter(), Counter()
@@ -34,7 +30,7 @@ def urn():
             count[str(n)] += rest * look**2
             same["true"] += rest * one_ball
             same["false"] += rest * (look**2 - one_ball)
-    return [normalised(count), normalised(same)]
+    return [checks.normalised(count), checks.normalised(same)]
 
 
 def aircraft():
@@ -47,7 +43,7 @@ def aircraft():
             count[str(none + one + two)] += mass
             alarms[str(false)] += mass
             unseen["true" if none else "false"] += mass
-    return [normalised(count), normalised(alarms), normalised(unseen)]
+    return [checks.normalised(count), checks.normalised(alarms), checks.normalised(unseen)]
 
 
 def hurricane():

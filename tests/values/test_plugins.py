@@ -22,10 +22,6 @@ EXAMPLES = Path(__file__).parents[2] / "examples"
 URN, NOISY_COPY = EXAMPLES / "urn-lecture.blog", EXAMPLES / "noisy_copy.py"
 
 
-def normalised(masses):
-    return {level: mass / sum(masses.values()) for level, mass in masses.items()}
-
-
 def urn():
     """Given `blue` of `n` balls, the looks are independent."""
     count, colour = Counter(), Counter()
@@ -35,7 +31,7 @@ def urn():
             mass = stats.poisson.pmf(n, 6) * stats.binom.pmf(blue, n, 0.5) * look**2 * (1 - look)
             count[str(n)] += mass
             colour.update(Blue=mass * look, Green=mass * (1 - look))
-    return normalised(count), normalised(colour)
+    return checks.normalised(count), checks.normalised(colour)
 
 
 def test_the_lecture_urn_gives_its_exact_answer():
@@ -141,7 +137,7 @@ def test_classes_and_objects_are_distributions(target, method):
     samples, scale = (20_000, 1) if target == "native" else (2500, 3)
     sides, x = posterior = model.infer(target=target, method=method, samples=samples, seed=1)
     assert not [warning for warning in posterior.warnings if "numba" in warning]
-    checks.assert_probs(sides, normalised({"2": 1 / 2, "3": 1 / 3}), resolves=0.15 * scale)
+    checks.assert_probs(sides, checks.normalised({"2": 1 / 2, "3": 1 / 3}), resolves=0.15 * scale)
     checks.assert_within(x.mean, 1.0, checks.Z * x.mcse, resolves=0.4 * scale)
 
 
