@@ -5,7 +5,7 @@ from __future__ import annotations
 import importlib
 from typing import TYPE_CHECKING, Any
 
-from blogc.diagnostics import BlogcError, InferenceError, ModelError, UsageError
+from blogc.diagnostics import BlogcError, InferenceError, ModelError, UnsuitedError, UsageError
 
 if TYPE_CHECKING:
     from blogc.api import Model, load, parse
@@ -20,6 +20,7 @@ __all__ = [
     "ModelError",
     "Posterior",
     "Program",
+    "UnsuitedError",
     "UsageError",
     "load",
     "parse",

@@ -78,7 +78,7 @@ class Model:
         more = inputs.texts(evidence), inputs.texts(queries), inputs.tables(data)
         return deeply(lambda: Model(self._checked.extend(*more))) if any(more) else self
 
-    def compile(self, target: str = "native") -> Program:
+    def compile(self, target: str = "native", form: str = "auto") -> Program:
         return Program.of(self.plan, target, self.verdict)
 
     def infer(
@@ -88,7 +88,10 @@ class Model:
         queries: Texts = (),
         data: Any = (),
         method: str = "auto",
-        target: str = "native",
+        target: str | None = None,
+        form: str = "auto",
+        engine: str | None = None,
+        device: str = "cpu",
         samples: int | None = None,
         seed: int | None = None,
         threads: int | None = None,
@@ -103,6 +106,9 @@ class Model:
         `filter`, each query is given only the evidence up to its own time.
         """
         options = Options(method, samples, seed, threads, time, filter)
+        target = target or "native"
+        if form == "array" or engine == "backend":
+            raise UsageError("not available")
         model = self.extend(evidence=evidence, queries=queries, data=data)
         if filter and not (method in ("auto", "smc") and deeply(lambda: stages(model.plan)).causal):
             return _filter_time_by_time(model, target, options, progress)

@@ -15,7 +15,7 @@ from blogc import api
 from blogc.diagnostics import UsageError
 from blogc.inputs import BLOG_SUFFIXES
 from blogc.ir import text
-from blogc.program import TARGETS
+from blogc.program import FORMS, TARGETS
 from blogc.runtime.command import SETTINGS, Command, reporting, run_options
 from blogc.runtime.report import progress_bar, show
 from blogc.runtime.threads import deeply
@@ -37,6 +37,15 @@ def program_options(command: Command) -> Command:
 
 target_option = click.option(
     "--target", type=click.Choice(TARGETS), default="native", show_default=True
+)
+
+
+form_option = click.option(
+    "--form",
+    type=click.Choice(FORMS),
+    default="auto",
+    show_default=True,
+    help="Of a Pyro or NumPyro program: a site for each variable, or for each statement.",
 )
 
 
@@ -74,14 +83,18 @@ def check(**program: Any) -> None:
 @main.command("compile")
 @program_options
 @target_option
+@form_option
 @click.option("--emit", type=click.Choice(["python", "ir"]), default="python", show_default=True)
 @click.option("-o", "output", type=click.Path(), default="-", help="[default: standard output]")
 @reporting
-def compile_(target: str, emit: str, output: str, **program: Any) -> None:
+def compile_(target: str, form: str, emit: str, output: str, **program: Any) -> None:
     """Write the model as a Python program."""
     read = _paths(program)
     model = _load(program)
-    source = deeply(lambda: text.show(model.ir)) if emit == "ir" else model.compile(target).source
+    if emit == "ir":
+        source = deeply(lambda: text.show(model.ir))
+    else:
+        source = model.compile(target, form).source
     _write({output: source}, [*read, *model.files])
 
 
@@ -144,7 +157,10 @@ def sample(output: str, **options: Any) -> None:
 
 @main.command()
 @program_options
-@target_option
+@click.option(
+    "--target", type=click.Choice(TARGETS), help="[default: native, or a backend if it is needed]"
+)
+@form_option
 @run_options
 @reporting
 def run(as_json: bool, **options: Any) -> None:

@@ -122,6 +122,10 @@ class ModelError(BlogcError):
         return "\n".join(map(str, self.diagnostics))
 
 
+class UnsuitedError(ModelError):
+    """A sound model that a method or form cannot be right for, at the line that rules it out."""
+
+
 class UsageError(BlogcError):
     """A request that cannot be met as asked, such as a target that is not installed."""
 

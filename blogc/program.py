@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from blogc.runtime.target import Target
 
 TARGETS = ("native", "pyro", "numpyro")
+FORMS = ("auto", "scalar", "array")
 Progress = Callable[[str, float], None]
 _programs_run = itertools.count(1)
 
