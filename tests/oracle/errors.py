@@ -1,0 +1,13 @@
+"""Why a model may have no exact answer."""
+
+
+class Cycle(Exception):
+    """A variable was needed during its own evaluation."""
+
+
+class Unsupported(Exception):
+    """The model has a continuous variable that is not observed."""
+
+
+class Fault(Exception):
+    """Some world meets an error of the model, or none fits the evidence."""
