@@ -6,7 +6,7 @@ A world whose prior probability falls below `negligible` is dropped, which ends 
 """
 
 from .enumeration import Exact, exact
-from .errors import Cycle, Fault, Unsupported
+from .errors import Cycle, Fault, NoFit, TooLarge, Unsupported
 from .values import spell
 
-__all__ = ["Cycle", "Exact", "Fault", "Unsupported", "exact", "spell"]
+__all__ = ["Cycle", "Exact", "Fault", "NoFit", "TooLarge", "Unsupported", "exact", "spell"]

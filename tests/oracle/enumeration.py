@@ -5,7 +5,7 @@ from collections import defaultdict
 from dataclasses import dataclass, replace
 from functools import partial
 
-from .errors import Fault
+from .errors import NoFit, TooLarge
 from .interpreter import Impossible, Run, Split, World, rows_of
 from .values import spell
 
@@ -18,14 +18,16 @@ class Exact:
     """The probability, or the density, of the evidence."""
 
 
-def exact(program, negligible=1e-14):
+def exact(program, negligible=1e-14, most_worlds=math.inf):
+    """`most_worlds` limits the partial worlds that are tried for one observation or query."""
+    explore = partial(_explore, program, negligible=negligible, most_worlds=most_worlds)
     worlds = [World()]
     for observation in program.observations:
         for row in rows_of(observation):
             fits = partial(Run.fits, observation=observation, row=row)
-            worlds = [w for w, fitted in _explore(program, worlds, fits, negligible) if fitted]
+            worlds = [w for w, fitted in explore(worlds, fits) if fitted]
     if not worlds:
-        raise Fault("no world fits the evidence")
+        raise NoFit("no world fits the evidence")
     fewest = min(world.densities for world in worlds)  # a point mass outweighs any density
     worlds = [world for world in worlds if world.densities == fewest]
     evidence = math.fsum(world.weight for world in worlds)
@@ -33,16 +35,18 @@ def exact(program, negligible=1e-14):
     for query in program.queries:
         masses = defaultdict(float)
         answer = partial(Run.value, expr=query.expr, scope={})
-        for world, value in _explore(program, worlds, answer, negligible):
+        for world, value in explore(worlds, answer):
             masses[spell(program, query.expr.type, value)] += world.weight / evidence
         probs.append(dict(masses))
     return Exact(probs, evidence)
 
 
-def _explore(program, worlds, task, negligible):
+def _explore(program, worlds, task, negligible, most_worlds):
     """Each least extension of `worlds` in which `task` can finish, with its result."""
-    pending = list(worlds)
+    pending, tried = list(worlds), 0
     while pending:
+        if (tried := tried + 1) > most_worlds:
+            raise TooLarge
         run = Run(program, pending.pop())
         try:
             result = task(run)

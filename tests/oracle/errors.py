@@ -11,3 +11,11 @@ class Unsupported(Exception):
 
 class Fault(Exception):
     """Some world meets an error of the model, or none fits the evidence."""
+
+
+class NoFit(Fault):
+    """No world fits the evidence."""
+
+
+class TooLarge(Exception):
+    """There are more worlds than the caller allows."""
