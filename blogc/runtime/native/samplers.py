@@ -69,6 +69,10 @@ class _Memory:
         return int(self._w[at.WORK]) - self._chores
 
     @property
+    def words(self) -> NDArray[np.int64]:
+        return self._w
+
+    @property
     def blame(self) -> tuple[int, int]:
         return int(self._w[at.FURTHEST]), self._observation(self._w[at.CULPRIT]) or 0
 
