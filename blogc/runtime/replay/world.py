@@ -62,6 +62,8 @@ class ReplayWorld:
         self.blame = (0, 0)
 
     def run(self, engine: Engine, count: int, seed: int) -> Iterator[Samples]:
+        if count == 0:  # a chain that has finished its batch before the others
+            return
         self._random.seed(seed)
         self._laws = Laws(self._backend)
         self._recorded = []
