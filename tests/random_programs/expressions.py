@@ -227,12 +227,12 @@ class Expressions:
         return self.words.pick([f"prev({time})", f"(@1 + {self.simple(INTEGER, scope)})", time])
 
     def _object(self, of, scope, depth):
-        items = self.comprehension(of, scope, depth)
         if self.words.chance(0.6):
             return self.simple(of, scope)
-        return (
-            f"iota({items})" if self.words.risky else f"(if size({items}) < 2 then iota({items}))"
-        )
+        items = self.comprehension(of, scope, depth)
+        if self.words.risky and self.words.chance(0.3):
+            return f"iota({items})"
+        return f"(if size({items}) < 2 then iota({items}))"
 
     def _giving(self, of):
         return [function for function in self.words.functions if function.type == of]

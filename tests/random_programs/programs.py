@@ -5,7 +5,7 @@ from .declarations import Declarations
 from .expressions import Expressions, applied
 from .vocabulary import BOOLEAN, INTEGER, Term, Vocabulary
 
-RISKY_SHARE = 0.15
+RISKY_SHARE = 0.12
 
 
 def write_program(rng):

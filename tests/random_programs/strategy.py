@@ -2,9 +2,11 @@
 
 import re
 from dataclasses import dataclass, field, replace
+from random import Random
 
+import hypothesis
 import oracle
-from hypothesis import HealthCheck, Phase, given, seed, settings
+from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
 
 import blogc
@@ -88,15 +90,16 @@ def draw_case(rng):
             return case
 
 
-# Hypothesis's own choices would give many near copies, each at the cost of a compilation.
-cases = st.randoms(use_true_random=True).map(draw_case)
+# Hypothesis chooses only a seed. Left to make each choice, it gives many near copies of a program,
+# and each costs a compilation.
+cases = st.binary(min_size=16, max_size=16).map(Random).map(draw_case)
 
 
-def for_cases(count, start, action):
-    """Call `action` on `count` distinct cases, which the seed `start` fixes."""
-    seen = set()
+def sample(count, seed=0):
+    """`count` distinct cases, which the seed fixes."""
+    found = {}
 
-    @seed(start)
+    @hypothesis.seed(seed)
     @settings(
         max_examples=count,
         database=None,
@@ -104,15 +107,9 @@ def for_cases(count, start, action):
         phases=[Phase.generate],
         suppress_health_check=list(HealthCheck),
     )
-    @given(cases.filter(lambda case: case.text not in seen))
-    def visit(case):
-        seen.add(case.text)
-        action(case)
+    @given(cases.filter(lambda case: case.text not in found))
+    def keep(case):
+        found[case.text] = case
 
-    visit()
-
-
-def sample(count, seed=0):
-    found = []
-    for_cases(count, seed, found.append)
-    return found
+    keep()
+    return list(found.values())
