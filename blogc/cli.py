@@ -17,6 +17,7 @@ from blogc.inputs import BLOG_SUFFIXES
 from blogc.ir import text
 from blogc.program import FORMS, TARGETS
 from blogc.runtime.command import SETTINGS, Command, reporting, run_options
+from blogc.runtime.options import MAX_THREADS
 from blogc.runtime.report import progress_bar, show
 from blogc.runtime.threads import deeply
 
@@ -171,3 +172,43 @@ def run(as_json: bool, **options: Any) -> None:
     if not posterior.answers:
         print("warning: nothing was asked: add a query statement, or --query", file=sys.stderr)
     show(posterior, as_json=as_json)
+
+
+@main.command()
+@program_options
+@click.option(
+    "--target",
+    "targets",
+    type=click.Choice(TARGETS),
+    multiple=True,
+    help="Compare just this one with native.  [default: all]",
+)
+@click.option(
+    "--method", "methods", multiple=True, metavar="M", help="Run just this one.  [default: all]"
+)
+@click.option(
+    "--time",
+    type=click.FloatRange(0, min_open=True),
+    default=60,
+    show_default=True,
+    metavar="SECONDS",
+    help="About the longest to run for. More time shows smaller differences.",
+)
+@click.option("--seed", type=int, metavar="S", help="[default: a fresh one, which is printed]")
+@click.option(
+    "--threads", type=click.IntRange(1, MAX_THREADS), metavar="T", help="[default: all cores]"
+)
+@click.option("--json", "as_json", is_flag=True, help="Print the report as JSON.")
+@reporting
+def diff(as_json: bool, **options: Any) -> None:
+    """Run the model in every way that applies, and say whether they agree.
+
+    The exit status is 3 if they do not, or if no method could check some target.
+    """
+    from blogc.diff import compare, display
+
+    model = _load(options)
+    with display.progress_bar() as progress:
+        report = compare(model, progress=progress, **options)
+    display.show(report, as_json=as_json)
+    sys.exit(report.exit_status)

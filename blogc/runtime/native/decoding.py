@@ -63,15 +63,15 @@ class Vocabulary:
                     return "".join(map(chr, cells.tolist()))
                 return Matrix(rows, columns, (cells.view(np.float64) + 0.0).tobytes())
             case ("set", element):
-                return [self.decode(w, element, item) for item in _items(w, word)]
+                return [self.decode(w, element, item) for item in items(w, word)]
             case ("tuple", *parts):
-                return tuple(map(partial(self.decode, w), parts, _items(w, word)))
+                return tuple(map(partial(self.decode, w), parts, items(w, word)))
             case _:
                 return self._object(w, form[1], word)
 
     def _object(self, w: Words, of: str, word: int) -> Any:
         if statement := word >> at.STATEMENT_SHIFT:
-            values = _items(w, word >> at.FIELD_BITS & at.FIELD_MASK)
+            values = items(w, word >> at.FIELD_BITS & at.FIELD_MASK)
             origins = zip(self.origins[of][statement - 1], values, strict=True)
             history = [(name, self.decode(w, form, value)) for (name, form), value in origins]
             return (of, *history, (word & at.FIELD_MASK) + 1)
@@ -82,9 +82,10 @@ class Vocabulary:
         return (of, word + 1)
 
 
-def _items(w: Words, node: int) -> list[int]:
-    items = []
+def items(w: Words, node: int) -> list[int]:
+    """The words of a tuple or a set."""
+    words = []
     while node > memory.EMPTY:
-        items.append(int(w[node + memory.KEY]))
+        words.append(int(w[node + memory.KEY]))
         node = int(w[node + memory.PARENT])
-    return items[::-1]
+    return words[::-1]

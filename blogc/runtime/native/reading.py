@@ -6,8 +6,7 @@ from collections.abc import Iterator
 
 from blogc.runtime.native import graph as g
 from blogc.runtime.native import layout as at
-from blogc.runtime.native import memory
-from blogc.runtime.native.decoding import Words
+from blogc.runtime.native.decoding import Words, items
 
 
 def variables(w: Words) -> Iterator[int]:
@@ -31,7 +30,7 @@ def arguments(w: Words, cell: int, count: int) -> list[int]:
     first, second, rest = w[cell + g.ARGUMENTS :][:3].tolist()
     if count <= 3:
         return [first, second, rest][:count]
-    return [first, second, *(int(memory.item(w, rest, n)) for n in reversed(range(count - 2)))]
+    return [first, second, *items(w, rest)]
 
 
 def answers(w: Words) -> list[int]:

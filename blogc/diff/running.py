@@ -1,0 +1,158 @@
+"""Runs one way once, within a time, and turns whatever stops it into a verdict."""
+
+from __future__ import annotations
+
+import hashlib
+import math
+import time
+from dataclasses import dataclass, replace
+
+from blogc.diagnostics import BlogcError, InferenceError, ModelError, UnsuitedError, UsageError
+from blogc.diff.results import Verdict
+from blogc.diff.subject import Subject
+from blogc.diff.ways import Way
+from blogc.runtime.chains import APART, MAX_RHAT
+from blogc.runtime.limits import OBSERVED_TOO_LATE
+from blogc.runtime.results import Posterior
+
+PATIENCE = 3  # how many times longer than planned a run may take
+WARM_UP_SECONDS = 2.0  # and this much more, as a backend compiles while it samples
+DOUBTFUL = "these answers are doubtful: "
+NO_WORLD = "no world fits this observation"
+CHAIN_TOO_LARGE = "too many variables", "too many dependencies"
+
+
+@dataclass(frozen=True, slots=True)
+class Run:
+    way: Way
+    posterior: Posterior | None = None
+    seconds: float = 0.0
+    verdict: Verdict = Verdict.TOO_NOISY
+    """If it has no posterior."""
+    reason: str = ""
+    """Why it has no posterior, or why none of its answers can be trusted."""
+
+
+class Overrun(Exception):
+    """A run is on course to take `seconds`, which is too long."""
+
+    def __init__(self, seconds: float) -> None:
+        super().__init__(seconds)
+        self.seconds = seconds
+
+
+class Watchdog:
+    """A progress callback that stops a run. Its clock starts once the run has compiled."""
+
+    def __init__(self, limit: float) -> None:
+        self._limit = limit
+        self._start: tuple[float, float] | None = None
+
+    def __call__(self, _method: str, share: float) -> None:
+        now = time.perf_counter()
+        start, first_share = self._start = self._start or (now, share)
+        elapsed, done = now - start, share - first_share
+        if done > 0 and elapsed > self._limit / 2:
+            if (whole := elapsed * (1 - first_share) / done) > self._limit and share < 0.8:
+                raise Overrun(whole)
+        elif elapsed > self._limit:
+            raise Overrun(16 * elapsed)  # no filter of sixteen has finished
+
+
+@dataclass(frozen=True, slots=True)
+class Runner:
+    model: Subject
+    seed: int
+    threads: int | None
+    deadline: float
+
+    @property
+    def seconds_left(self) -> float:
+        return self.deadline - time.perf_counter()
+
+    def seed_for(self, *place: object) -> int:
+        digest = hashlib.blake2b(repr((self.seed, *place)).encode(), digest_size=4).digest()
+        return int.from_bytes(digest, "little") >> 1
+
+    def counted(self, way: Way, samples: int, planned: float, fewest: float = 1) -> Run:
+        """If `samples` take far longer than the `planned` seconds, it starts again with fewer."""
+        start = time.perf_counter()
+        while True:
+            if self.seconds_left <= 0:
+                run = out_of_time(way)
+                break
+            limit = min(PATIENCE * planned + WARM_UP_SECONDS, self.seconds_left)
+            try:
+                run = self._attempt(way, samples, limit)
+                break
+            except Overrun as overrun:
+                each = overrun.seconds / samples
+                samples >>= max(1, math.ceil(math.log2(overrun.seconds / min(planned, limit / 2))))
+                if samples < fewest:
+                    run = too_slow(way, fewest, fewest * each)
+                    break
+        return replace(run, seconds=time.perf_counter() - start)
+
+    def timed(self, way: Way, seconds: float) -> Run:
+        if (left := self.seconds_left) <= 0:
+            return out_of_time(way)
+        start = time.perf_counter()
+        run = self._attempt(way, None, min(seconds, left))
+        return replace(run, seconds=time.perf_counter() - start)
+
+    def _attempt(self, way: Way, samples: int | None, limit: float) -> Run:
+        try:
+            posterior = self.model.infer(
+                method=way.method,
+                target=way.target,
+                form=way.form,
+                engine=way.engine,
+                samples=samples,
+                seed=self.seed_for(way.name, samples),
+                threads=self.threads,
+                time=limit,
+                progress=Watchdog(limit if samples else math.inf),
+            )
+        except Overrun:
+            raise
+        except Exception as error:
+            return stopped(way, error)
+        return Run(way, posterior, reason=_doubt(posterior) if way.errors.mixes else "")
+
+
+def out_of_time(way: Way) -> Run:
+    return Run(way, verdict=Verdict.NOT_RUN, reason="the time ran out")
+
+
+def too_slow(way: Way, samples: float, seconds: float) -> Run:
+    rough = float(f"{samples:.2g}")
+    return Run(way, reason=f"it needs about {rough:,.0f} samples, or {seconds:,.0f} s")
+
+
+def stopped(way: Way, error: Exception) -> Run:
+    """A fault that the native target meets is the model's, and is raised again."""
+    reason = one_line(error)
+    message = error.diagnostics[0].message if isinstance(error, ModelError) else ""
+    unsuited = isinstance(error, UnsuitedError | UsageError)
+    unsuited |= way.method == "smc" and message == OBSERVED_TOO_LATE
+    unsuited |= way.method == "mh" and message.startswith(CHAIN_TOO_LARGE)
+    if unsuited:
+        return Run(way, verdict=Verdict.UNSUITED, reason=reason)
+    if isinstance(error, InferenceError) or message.startswith(NO_WORLD):
+        return Run(way, reason=reason)
+    if message and way.target == "native":
+        raise error
+    return Run(way, verdict=Verdict.FAILED, reason=reason)
+
+
+def one_line(error: Exception) -> str:
+    line = str(error).strip().partition("\n")[0]
+    return line if isinstance(error, BlogcError) else f"{type(error).__name__}: {line}"
+
+
+def _doubt(posterior: Posterior) -> str:
+    for warning in posterior.warnings:
+        if warning.startswith((DOUBTFUL, APART)):
+            return warning.removeprefix(DOUBTFUL)
+    rhat = max((answer.rhat or 1.0 for answer in posterior), default=1.0)
+    return f"the chains disagree (R-hat {rhat:.2f})" if rhat > MAX_RHAT else ""

@@ -1,0 +1,82 @@
+"""The table of the ways to run a model. A new method or form is one more row."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, slots=True)
+class Errors:
+    """How far the errors that a kind of method reports can be trusted."""
+
+    least_size: float
+    """With fewer effective samples, an answer is too noisy to judge."""
+    least_guided_size: float
+    """The same, if a run ten times as long has measured the method's efficiency."""
+    freedom: float = math.inf
+    """The degrees of freedom of its estimate of an error."""
+    mixes: bool = False
+    """Its chains or filters must agree among themselves."""
+    equal_weights: bool = False
+    """Its samples are independent and count equally, so that each level is binomial."""
+    has_evidence: bool = False
+    """Its effective size bounds the error of its log evidence."""
+
+
+EXACT = Errors(0, 0, equal_weights=True, has_evidence=True)
+INDEPENDENT = Errors(100, 100, equal_weights=True, has_evidence=True)
+WEIGHTED = Errors(1_000, 100, has_evidence=True)
+CHAINS = Errors(400, 400, freedom=30, mixes=True)
+FILTERS = Errors(400, 400, freedom=15, mixes=True)
+
+
+@dataclass(frozen=True, slots=True)
+class Way:
+    target: str
+    form: str
+    engine: str
+    method: str
+    errors: Errors
+    speed: float | None
+    """Roughly how many variables it evaluates in a second, which sets its number of samples. A
+    way without one is given a time instead, and chooses its own length."""
+    share: float
+    """Of the whole time, to spend on sampling when its target is checked already."""
+
+    @property
+    def name(self) -> str:
+        kind = "backend" if self.engine == "backend" else self.form
+        return " ".join([self.target, *[kind] * (self.target != "native"), self.method])
+
+    @property
+    def is_slow(self) -> bool:
+        return self.form == "scalar"
+
+
+WAYS = (
+    Way("native", "auto", "bundled", "lw", WEIGHTED, 1e8, 0.012),
+    Way("native", "auto", "bundled", "rejection", INDEPENDENT, 1e8, 0.006),
+    Way("native", "auto", "bundled", "mh", CHAINS, 4e7, 0.01),
+    Way("native", "auto", "bundled", "smc", FILTERS, 2e7, 0.006),
+    Way("pyro", "array", "bundled", "lw", WEIGHTED, 1e7, 0.01),
+    Way("pyro", "array", "bundled", "rejection", INDEPENDENT, 1e7, 0.01),
+    Way("numpyro", "array", "bundled", "lw", WEIGHTED, 3e7, 0.006),
+    Way("numpyro", "array", "bundled", "rejection", INDEPENDENT, 3e7, 0.006),
+    Way("pyro", "auto", "backend", "exact", EXACT, None, 0.05),
+    Way("numpyro", "auto", "backend", "exact", EXACT, None, 0.05),
+    Way("numpyro", "auto", "backend", "nuts", CHAINS, None, 0.08),
+    Way("pyro", "auto", "backend", "nuts", CHAINS, None, 0.15),
+    Way("numpyro", "auto", "backend", "gibbs", CHAINS, None, 0.03),
+    Way("pyro", "scalar", "bundled", "lw", WEIGHTED, 4e4, 0.01),
+    Way("pyro", "scalar", "bundled", "rejection", INDEPENDENT, 4e4, 0.01),
+    Way("pyro", "scalar", "bundled", "mh", CHAINS, 3e4, 0.01),
+    Way("pyro", "scalar", "bundled", "smc", FILTERS, 1.5e4, 0.01),
+    Way("pyro", "scalar", "backend", "lw", WEIGHTED, 8e3, 0.01),
+    Way("numpyro", "scalar", "bundled", "lw", WEIGHTED, 4e4, 0.01),
+    Way("numpyro", "scalar", "bundled", "rejection", INDEPENDENT, 4e4, 0.01),
+    Way("numpyro", "scalar", "bundled", "mh", CHAINS, 3e4, 0.01),
+    Way("numpyro", "scalar", "bundled", "smc", FILTERS, 1.5e4, 0.01),
+)
+"""They run in this order, except that the slow ones come last, cheapest first. A way with a speed
+needs a native one with the same method, which is its guide."""
