@@ -128,8 +128,17 @@ def test_what_it_refuses():
         exact("random Real x ~ Gaussian(0, 1); query x > 0.0;")
     with pytest.raises(oracle.Cycle):
         exact("random Boolean a ~ !a; query a;")
-    with pytest.raises(oracle.Fault):
+    with pytest.raises(oracle.NoFit):
         exact("random Integer n ~ UniformInt(1, 3); obs n = 4;")
+    with pytest.raises(oracle.Fault, match="negative"):
+        exact("type Dog; #Dog ~ UniformInt(-1, 1); query #Dog;")
+    with pytest.raises(oracle.TooLarge):
+        oracle.exact(program("random Integer n ~ UniformInt(1, 9); query n;"), most_worlds=5)
+
+
+def test_zero_has_one_spelling():
+    found = exact("random Real sign ~ Categorical({-1 -> 1, 1 -> 1}); query 0.0 / sign;")
+    assert found.probs == [{"0.0": approx(1)}]
 
 
 def random_model(rng):

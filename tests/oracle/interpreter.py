@@ -252,4 +252,6 @@ def _store(family, value):
         return bool(value)
     if value is None:
         return 0 if family.makes else None
+    if family.makes and value < 0:
+        raise Fault("a negative number of objects")
     return float(value) if family.type is ir.REAL else value

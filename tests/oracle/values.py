@@ -53,6 +53,6 @@ def spell(program, of, value):
         case ir.TIMESTEP:
             return f"@{value}"
         case ir.REAL:
-            return repr(float(value))
+            return repr(value + 0.0)  # which makes -0.0 into 0.0
         case _:
             return '"null"' if value == "null" else str(value)
