@@ -52,9 +52,24 @@ def _compare(model, case, posterior, resolves):
         if query.expr.type is ir.REAL:
             _compare_real(answer, truth, resolves)
             continue
+        if isinstance(query.expr.type, ir.SetType):
+            answer, truth = replace(answer, probs=_unordered(answer.probs)), _unordered(truth)
         left_out = dict.fromkeys(answer.probs, 0.0) if endless else {}  # by the oracle, as rare
         checks.assert_probs(answer, left_out | truth, resolves=resolves)
     _compare_evidence(posterior, case.exact.evidence, resolves)
+
+
+def _unordered(probs):
+    """The language does not fix the order in which a set's members are spelled."""
+
+    def members(spelled):
+        found = []
+        for part in spelled[1:-1].split(", "):
+            inside = found and found[-1].count("(") > found[-1].count(")")
+            found.append(f"{found.pop()}, {part}" if inside else part)
+        return sorted(found)
+
+    return {f"{{{', '.join(members(spelled))}}}": p for spelled, p in probs.items()}
 
 
 def _compare_real(answer, truth, resolves):

@@ -27,7 +27,7 @@ class Writer:
         lines = declare.closed_type()
         if words.chance(0.6):
             lines += declare.random_function(())
-        for _ in range(words.weighted({0: 3, 1: 4, 2: 3})):
+        for _ in range(words.weighted({0: 2, 1: 4, 2: 4})):
             lines += declare.open_type()
         if words.chance(0.3):
             lines += declare.fixed_function()
@@ -44,10 +44,12 @@ class Writer:
         fails one test meets a fault in another."""
         words = self.words
         kinds = {self._constant_arguments: 3, self._random_arguments: 2.5, self._formula: 2}
-        kinds |= {self._set_size: 1.5, self._measured: 2}
+        kinds |= {self._set_size: 2.5, self._measured: 2}
         if not words.risky:
-            kinds |= {self._for_each: 1.5, self._symbols: 2.5}
-        count = words.pick([0, 1]) if words.risky else words.weighted({0: 1, 1: 5, 2: 4, 3: 1.5})
+            kinds |= {self._for_each: 2, self._symbols: 5}
+        count = (
+            words.pick([0, 1, 1]) if words.risky else words.weighted({0: 0.3, 1: 5, 2: 4, 3: 1.5})
+        )
         return [line for _ in range(count) for line in words.weighted(kinds)()]
 
     def _constant_arguments(self):
