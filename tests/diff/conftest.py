@@ -1,0 +1,22 @@
+"""Comparisons that are short, and take the same course however busy the machine is."""
+
+from types import SimpleNamespace
+
+import pytest
+
+from blogc.diff import comparison, running
+from blogc.diff.ways import WAYS
+
+
+@pytest.fixture
+def only(monkeypatch):
+    """Stops the clocks, and gives a function that leaves just the ways that it names."""
+    stopped = SimpleNamespace(perf_counter=lambda: 0.0)
+    monkeypatch.setattr(running, "time", stopped)
+    monkeypatch.setattr(comparison, "clock", stopped)
+
+    def keep(*names):
+        assert set(names) <= {way.name for way in WAYS}
+        monkeypatch.setattr(comparison, "WAYS", [way for way in WAYS if way.name in names])
+
+    return keep

@@ -1,0 +1,113 @@
+"""The check without sampling noise."""
+
+import math
+from dataclasses import replace
+from itertools import islice
+
+import pytest
+
+import blogc
+from blogc.diff import densities
+from blogc.diff.native import native_worlds
+from blogc.runtime.threads import deeply
+
+RADAR = """\
+type Plane;
+type Blip;
+type Tag;
+distinct Tag Red, Green;
+origin Plane Source(Blip);
+origin Timestep Time(Blip);
+#Plane ~ UniformInt(1, 2);
+#Blip(Source = p, Time = t) ~ UniformInt(1, 2);
+random RealMatrix place(Plane p) ~ MultivarGaussian([0; 0], [2, 1; 1, 2]);
+random Blip first ~ UniformChoice({b for Blip b : Time(b) == @1});
+random Real east ~ 2 * place(Source(first))[0];
+random String word ~ Categorical({"up" -> 0.3, "null" -> 0.7});
+random Tag tag(String s, Real x, Timestep t, Blip b) ~ Flip(Red);
+random Real reading ~ Gaussian(east, 4);
+obs reading = 0.5;
+query tag(word, east, @1, first);
+query {place(p)[1] for Plane p};
+"""
+
+
+class Flip:
+    @staticmethod
+    def sample(rng, tag):
+        return tag if rng.random() < 0.75 else "Green"
+
+    @staticmethod
+    def log_density(seen, tag):
+        return math.log(0.75 if seen == tag else 0.25)
+
+
+@pytest.fixture(scope="module")
+def model():
+    return blogc.parse(RADAR, "radar.blog", plugins={"Flip": Flip})
+
+
+@pytest.fixture(scope="module")
+def worlds(model):
+    target = model.compile("native").runnable()
+    return deeply(lambda: [*islice(native_worlds(target, model.plan.program, 1), 8)])
+
+
+def check(model, worlds, target="pyro"):
+    scorer = densities.SCORERS["scalar"](model, target)
+    return densities.check(target, scorer, worlds, model.plan)
+
+
+def changed(world, family, **fields):
+    variables = (replace(v, **fields) if v.family == family else v for v in world.variables)
+    return replace(world, variables=tuple(variables))
+
+
+def test_a_world_is_plain_data_with_parents_first(worlds):
+    for world in worlds:
+        order = [variable.family for variable in world.variables]
+        assert order.index("first") < order.index("east") < order.index("reading")
+        first, east, reading = (
+            world.variables[order.index(f)] for f in ("first", "east", "reading")
+        )
+        kind, (_, source), time, index = first.value
+        assert (kind, source[0], time) == ("Blip", "Plane", ("Time", "@1")) and index in (1, 2)
+        assert first.drawn and not first.observed and not east.drawn and reading.observed
+        exact = -((0.5 - east.value) ** 2) / 8 - math.log(8 * math.pi) / 2
+        assert reading.log_probability == pytest.approx(exact)
+
+
+@pytest.mark.parametrize("target", ["pyro", "numpyro"])
+def test_every_variable_gets_the_same_score(model, worlds, target):
+    result = check(model, worlds, target)
+    assert result.verdict == "agree"
+    assert result.variables == sum(len(world.variables) for world in worlds)
+
+
+def test_the_first_variable_that_differs_is_named(model, worlds):
+    world = changed(changed(worlds[0], "reading", log_probability=0.0), "east", value=1e3)
+    mismatch = check(model, [worlds[1], world]).mismatch
+    assert mismatch.variable == "east"
+    message, excerpt, _ = str(mismatch.diagnostic).splitlines()
+    assert message.startswith("radar.blog:11:1: east has the value 1000.0 on native, but ")
+    assert "random Real east" in excerpt
+
+
+def test_a_value_that_a_target_cannot_take(model, worlds):
+    mismatch = check(model, [changed(worlds[0], "word", value="down")]).mismatch
+    assert mismatch.variable == "word" and "-inf on pyro" in mismatch.diagnostic.message
+
+
+def test_a_query_that_differs(model, worlds):
+    world = replace(worlds[0], answers=(worlds[0].answers[0], [1.0]))
+    assert check(model, [world]).mismatch.variable == "{place(p)[1] for Plane p}"
+
+
+def test_a_world_that_a_target_rules_out(worlds):
+    stricter = blogc.parse(f"{RADAR}obs east > 100;", plugins={"Flip": Flip})
+    mismatch = check(stricter, worlds).mismatch
+    assert mismatch.diagnostic.span.line == RADAR.count("\n") + 1
+
+
+def test_no_world_is_not_agreement(model):
+    assert check(model, []).verdict == "not run"
