@@ -44,7 +44,7 @@ def solve(text):
         raise
     try:
         exact = oracle.exact(program, NEGLIGIBLE, MOST_WORLDS)
-    except (oracle.TooLarge, oracle.Unsupported) as error:
+    except (oracle.TooLarge, oracle.Unsupported, RecursionError) as error:
         raise Unfit("it cannot be enumerated") from error
     except oracle.NoFit:
         return Case(text, None, "impossible evidence")
