@@ -13,12 +13,13 @@ from dataclasses import dataclass, field, replace
 from blogc.diff.judging import LONGER, Judgement, Questions, guide_of
 from blogc.diff.results import Verdict
 from blogc.diff.running import Run, Runner, stopped, too_slow
-from blogc.diff.ways import Way
+from blogc.diff.ways import WAYS, Way
 
 SMALLEST_WORLD = 8  # a sample costs as much as this many variables more than it has
 LARGEST_STEP = 40  # variables, as a native chain evaluates only what a step changes
 FEWEST_SAMPLES = 64
-SPARE = 1.5  # so that a run does not fall just short of the size that it needs
+TIMED_VARIABLES = 1_500  # in the short run that times a slow target
+FAR_SLOWER = 4  # than its nominal speed, from which the measured one counts
 WEAK_REFERENCE = 4_000  # effective samples, below which the best native ways run again
 PROMISING = 20  # effective samples, from which that is worth while
 SECOND_RUN = 10  # times the samples of the first
@@ -39,6 +40,7 @@ class Effort:
     announce: Callable[[str], None]
     runs: list[Run] = field(default_factory=list)
     _slow_seconds: float = 0.0
+    _slowness: dict[str, int] = field(default_factory=dict)
     _refusals: dict[tuple[str, str], Exception | None] = field(default_factory=dict)
 
     def run_native(self, ways: Sequence[Way]) -> None:
@@ -90,20 +92,38 @@ class Effort:
         most = MOST_UNCHECKED * self.time if unchecked else SLOW_WAYS * self.time
         if way.is_slow and not unchecked:
             most -= self._slow_seconds
-        fewest, rate = self._samples_needed(way), self._rate(way)
-        if SPARE * fewest / rate > most:
-            return too_slow(way, SPARE * fewest, SPARE * fewest / rate)
+        fewest = self._samples_needed(way)
+        if way.is_slow and self._seconds_needed(way) <= most and way.target not in self._slowness:
+            self._slowness[way.target] = self._measured_slowness(way.target)
+        safe, rate = way.errors.spare * fewest, self._rate(way)
+        if safe / rate > most:
+            return too_slow(way, safe, safe / rate)
         enough = SIZE_PER_SECOND * self.time / self._efficiency(way)
-        samples = _rounded(max(SPARE * fewest, min(enough, min(usual, most) * rate)))
+        samples = _rounded(max(safe, min(enough, min(usual, most) * rate)))
         self._slow_seconds += way.is_slow * (not unchecked) * samples / rate
         return self.runner.counted(way, samples, max(usual, samples / rate), fewest)
+
+    def _measured_slowness(self, target: str) -> int:
+        """Matrices and large sets cost far more than their number of variables says.
+
+        The same short run is made twice, as the first compiles. The factor is a power of 2.
+        """
+        way = next(
+            way for way in WAYS if way.is_slow and (way.target, way.method) == (target, "lw")
+        )
+        samples = math.ceil(TIMED_VARIABLES / (self.world_size + SMALLEST_WORLD))
+        *_, run = (self.runner.counted(way, samples, self.time) for _ in range(2))
+        seconds = run.posterior.seconds["infer"] if run.posterior else run.seconds
+        factor = seconds * self._rate(way) / samples
+        return 1 << round(math.log2(factor)) if factor > FAR_SLOWER else 1
 
     def _rate(self, way: Way) -> float:
         """Samples a second."""
         assert way.speed
         incremental = (way.target, way.method) == ("native", "mh")
         size = min(self.world_size, LARGEST_STEP) if incremental else self.world_size
-        return way.speed / (size + SMALLEST_WORLD)
+        slowness = self._slowness.get(way.target, 1) if way.is_slow else 1
+        return way.speed / (size + SMALLEST_WORLD) / slowness
 
     def _efficiency(self, way: Way) -> float:
         """Effective samples for each sample, on the hardest query that its guide can answer."""
@@ -118,11 +138,11 @@ class Effort:
         if not (efficiency and guide and guide.posterior):
             return math.inf
         guided = way.errors.least_guided_size / efficiency
-        is_short = SPARE * guided * LONGER <= guide.posterior.samples
+        is_short = way.errors.spare * guided * LONGER <= guide.posterior.samples
         return guided if is_short else way.errors.least_size / efficiency
 
     def _seconds_needed(self, way: Way) -> float:
-        return self._samples_needed(way) / self._rate(way)
+        return way.errors.spare * self._samples_needed(way) / self._rate(way)
 
 
 def _least_size(run: Run) -> float:

@@ -67,7 +67,8 @@ class Judgement:
     def rows(self) -> list[Row]:
         rows, questions = [], self._questions
         for place, (text, _) in enumerate(questions.queries):
-            rows += self._rows(text, self._entries[place], margins.gaps)
+            if not self._has_no_figures(place):
+                rows += self._rows(text, self._entries[place], margins.gaps)
             bands = zip(questions.probes, self._entries[len(questions.queries) :], strict=True)
             spreads = [
                 [replace(row, figure=probe.figure) for row in self._rows(text, entries, _inside)]
@@ -154,7 +155,7 @@ def way_result(run: Run, rows: Sequence[Row]) -> WayResult:
     if run.posterior is None:
         return WayResult(way.name, way.target, run.verdict, 0, run.seconds, reason)
     own = (row for row in rows if row.way == way.name)
-    verdict = min((row.verdict for row in own), key=_WORST_FIRST.index)
+    verdict = min((row.verdict for row in own), key=_WORST_FIRST.index, default=run.verdict)
     return WayResult(way.name, way.target, verdict, run.posterior.samples, run.seconds, reason)
 
 

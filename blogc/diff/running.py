@@ -12,11 +12,14 @@ from blogc.diff.results import Verdict
 from blogc.diff.subject import Subject
 from blogc.diff.ways import Way
 from blogc.runtime.chains import APART, MAX_RHAT
+from blogc.runtime.filtering import FILTERS
 from blogc.runtime.limits import OBSERVED_TOO_LATE
 from blogc.runtime.results import Posterior
 
 PATIENCE = 3  # how many times longer than planned a run may take
 WARM_UP_SECONDS = 2.0  # and this much more, as a backend compiles while it samples
+NATIVE_SETTLING_SECONDS = 0.3
+NEARLY_DONE = 0.8
 DOUBTFUL = "these answers are doubtful: "
 NO_WORLD = "no world fits this observation"
 CHAIN_TOO_LARGE = "too many variables", "too many dependencies"
@@ -44,19 +47,24 @@ class Overrun(Exception):
 class Watchdog:
     """A progress callback that stops a run. Its clock starts once the run has compiled."""
 
-    def __init__(self, limit: float) -> None:
-        self._limit = limit
-        self._start: tuple[float, float] | None = None
+    def __init__(self, limit: float, settling: float) -> None:
+        """It judges the pace after `settling` seconds of progress."""
+        self._limit, self._settling = limit, settling
+        self._start = self._moving_since = math.inf
+        self._first_share: float | None = None
 
     def __call__(self, _method: str, share: float) -> None:
         now = time.perf_counter()
-        start, first_share = self._start = self._start or (now, share)
-        elapsed, done = now - start, share - first_share
-        if done > 0 and elapsed > self._limit / 2:
-            if (whole := elapsed * (1 - first_share) / done) > self._limit and share < 0.8:
+        if self._first_share is None:
+            self._start, self._first_share = now, share
+        if (done := share - self._first_share) <= 0:
+            self._moving_since = now
+            if now - self._start > self._limit:
+                raise Overrun(FILTERS * self._limit)  # not even one of them has finished
+        elif now - self._moving_since > self._settling and share < NEARLY_DONE:
+            whole = now - self._start + (now - self._moving_since) * (1 - share) / done
+            if whole > self._limit:
                 raise Overrun(whole)
-        elif elapsed > self._limit:
-            raise Overrun(16 * elapsed)  # no filter of sixteen has finished
 
 
 @dataclass(frozen=True, slots=True)
@@ -101,6 +109,7 @@ class Runner:
         return replace(run, seconds=time.perf_counter() - start)
 
     def _attempt(self, way: Way, samples: int | None, limit: float) -> Run:
+        settling = NATIVE_SETTLING_SECONDS if way.target == "native" else limit / 2
         try:
             posterior = self.model.infer(
                 method=way.method,
@@ -111,7 +120,7 @@ class Runner:
                 seed=self.seed_for(way.name, samples),
                 threads=self.threads,
                 time=limit,
-                progress=Watchdog(limit if samples else math.inf),
+                progress=Watchdog(limit if samples else math.inf, settling),
             )
         except Overrun:
             raise

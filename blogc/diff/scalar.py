@@ -4,14 +4,13 @@ from __future__ import annotations
 
 import functools
 import math
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass
+from inspect import isfunction
 from typing import Any
 
 import numpy as np
-from blogc_backends.scalar import emit
-from blogc_backends.scalar.statements import ScalarStatements
-from blogc_backends.scalar.support import helper_names
+from blogc_backends.names import Names
 
 from blogc import ir
 from blogc.analysis.plan import Plan
@@ -48,11 +47,8 @@ class ScalarScorer:
 
         scope = self._model.__globals__
         self._torch = scope["torch"] if program.target == "pyro" else None
-        reserved = emit._RESERVED | helper_names(program.target)
-        names = ScalarStatements(plan, program.target, reserved).names
-        for key, family in self._program.families.items():
-            body = scope[names[key]].__wrapped__
-            scope[names[key]] = scope["variable"](self._recording(family, body))
+        for name, family in _functions(self._program, scope):
+            scope[name] = scope["variable"](self._recording(family, scope[name].__wrapped__))
         if "categorical" in scope:
             scope["categorical"] = functools.partial(self._choose, scope["categorical"])
 
@@ -129,6 +125,15 @@ class ScalarScorer:
 
     def _tensor(self, value: Any) -> Any:
         return value if self._torch is None else self._torch.as_tensor(value)
+
+
+def _functions(program: ir.Program, scope: dict[str, Any]) -> Iterator[tuple[str, ir.Family]]:
+    """Each family's function has the first of the names that the printer tries for it."""
+    variables = {name for name, f in scope.items() if isfunction(f) and hasattr(f, "__wrapped__")}
+    names = Names()
+    for family in sorted(program.families.values(), key=lambda family: family.makes is not None):
+        tried = (names.fresh(family.key.replace("#", "number_").rstrip(")")) for _ in scope)
+        yield next(name for name in tried if name in variables), family
 
 
 def _place(value: Any, values: list[Any]) -> int | None:

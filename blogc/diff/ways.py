@@ -14,6 +14,8 @@ class Errors:
     """With fewer effective samples, an answer is too noisy to judge."""
     least_guided_size: float
     """The same, if a run ten times as long has measured the method's efficiency."""
+    spare: float = 1.5
+    """How many times that size to aim at, so as not to fall just short of it."""
     freedom: float = math.inf
     """The degrees of freedom of its estimate of an error."""
     mixes: bool = False
@@ -27,8 +29,8 @@ class Errors:
 EXACT = Errors(0, 0, equal_weights=True, has_evidence=True)
 INDEPENDENT = Errors(100, 100, equal_weights=True, has_evidence=True)
 WEIGHTED = Errors(1_000, 100, has_evidence=True)
-CHAINS = Errors(400, 400, freedom=30, mixes=True)
-FILTERS = Errors(400, 400, freedom=15, mixes=True)
+CHAINS = Errors(400, 400, spare=2, freedom=30, mixes=True)
+FILTERS = Errors(400, 400, spare=3, freedom=15, mixes=True)
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,10 +1,11 @@
 """Comparisons that are short, and take the same course however busy the machine is."""
 
+import math
 from types import SimpleNamespace
 
 import pytest
 
-from blogc.diff import comparison, running
+from blogc.diff import comparison, effort, running
 from blogc.diff.ways import WAYS
 
 
@@ -14,6 +15,7 @@ def only(monkeypatch):
     stopped = SimpleNamespace(perf_counter=lambda: 0.0)
     monkeypatch.setattr(running, "time", stopped)
     monkeypatch.setattr(comparison, "clock", stopped)
+    monkeypatch.setattr(effort, "FAR_SLOWER", math.inf)
 
     def keep(*names):
         assert set(names) <= {way.name for way in WAYS}

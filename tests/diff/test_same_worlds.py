@@ -49,6 +49,10 @@ def model():
 
 @pytest.fixture(scope="module")
 def worlds(model):
+    return first_worlds(model)
+
+
+def first_worlds(model):
     target = model.compile("native").runnable()
     return deeply(lambda: [*islice(native_worlds(target, model.plan.program, 1), 8)])
 
@@ -111,3 +115,21 @@ def test_a_world_that_a_target_rules_out(worlds):
 
 def test_no_world_is_not_agreement(model):
     assert check(model, []).verdict == "not run"
+
+
+def test_functions_whose_names_clash_in_python():
+    model = blogc.parse(
+        """type Ball;
+        #Ball ~ Poisson(2);
+        fixed Real number_Ball_ = 0.25;
+        random Boolean number_Ball ~ BooleanDistrib(number_Ball_);
+        random Boolean model(Integer i) ~ BooleanDistrib(0.1);
+        random Boolean model(Boolean b) ~ BooleanDistrib(0.2);
+        random Boolean model ~ BooleanDistrib(0.3);
+        random Boolean model_ ~ BooleanDistrib(0.4);
+        random Integer wide(Integer a, Integer b, Boolean c, Integer d) ~ UniformInt(a, b + d);
+        query #Ball; query model(1) == model(model); query wide(1, 2, model_ == number_Ball, 3);"""
+    )
+    worlds = first_worlds(model)
+    result = check(model, worlds)
+    assert (result.verdict, result.variables) == ("agree", 7 * len(worlds))
