@@ -5,12 +5,13 @@ from __future__ import annotations
 import math
 import os
 import secrets
+from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from blogc import frontend, inputs, ir
+from blogc import forms, frontend, inputs, ir
 from blogc.analysis.plan import Plan, plan
 from blogc.analysis.stages import stages
 from blogc.analysis.times import TIMELESS, Calendar
@@ -24,6 +25,7 @@ from blogc.runtime.options import Options
 from blogc.runtime.threads import deeply
 
 if TYPE_CHECKING:
+    from blogc.diff import Report
     from blogc.runtime.results import Answer, Posterior
     from blogc.simulation import Simulation
 
@@ -79,7 +81,8 @@ class Model:
         return deeply(lambda: Model(self._checked.extend(*more))) if any(more) else self
 
     def compile(self, target: str = "native", form: str = "auto") -> Program:
-        return Program.of(self.plan, target, self.verdict)
+        """By default, a Pyro or NumPyro program is in the array form if the model is closed."""
+        return forms.export(self.plan, self.verdict, target, form)
 
     def infer(
         self,
@@ -105,19 +108,26 @@ class Model:
         passed, and raises `InferenceError` in place of an answer that cannot be trusted. With
         `filter`, each query is given only the evidence up to its own time.
         """
-        options = Options(method, samples, seed, threads, time, filter)
-        target = target or "native"
-        if form == "array" or engine == "backend":
-            raise UsageError("not available")
+        options = Options(method, samples, seed, threads, time, filter, engine, device)
         model = self.extend(evidence=evidence, queries=queries, data=data)
-        if filter and not (method in ("auto", "smc") and deeply(lambda: stages(model.plan)).causal):
-            return _filter_time_by_time(model, target, options, progress)
+        run = partial(forms.run, verdict=model.verdict, target=target, form=form, progress=progress)
+        filters = method in ("auto", "smc") and options.engine == "bundled" and form != "array"
+        if filter and not (
+            filters and device == "cpu" and deeply(lambda: stages(model.plan)).causal
+        ):
+            return _filter_time_by_time(model, options, run)
         try:
-            return Program.of(model.plan, target, model.verdict, options).infer(options, progress)
+            return run(model.plan, options)
         except ModelError as error:
             if filter and method == "auto" and error.diagnostics[0].message == OBSERVED_TOO_LATE:
-                return _filter_time_by_time(model, target, options, progress)
+                return _filter_time_by_time(model, options, run)
             raise
+
+    def diff(self, **options: Any) -> Report:
+        """Compare every way of running the model. It takes the options of `diff.compare`."""
+        from blogc.diff import compare
+
+        return compare(self, **options)
 
     def sample(
         self,
@@ -144,7 +154,7 @@ class Model:
 
 
 def _filter_time_by_time(
-    model: Model, target: str, options: Options, progress: Progress
+    model: Model, options: Options, run: Callable[[Plan, Options], Posterior]
 ) -> Posterior:
     """One run for each time that the queries are about. Timeless ones get all the evidence."""
     calendar, queries = Calendar(model.ir), model.ir.queries
@@ -157,8 +167,7 @@ def _filter_time_by_time(
         places = [place for place, own in enumerate(times) if own == time]
         asked = tuple(queries[place] for place in places)
         part = replace(model.ir, observations=calendar.until(time), queries=asked)
-        program = Program.of(deeply(partial(plan, part)), target, model.verdict, options)
-        runs.append(program.infer(options, progress))
+        runs.append(run(deeply(partial(plan, part)), options))
         answers |= dict(zip(places, runs[-1].answers, strict=True))
     whole = sum(map(len, part.observations)) == sum(map(len, model.ir.observations))
     return replace(

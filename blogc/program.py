@@ -18,13 +18,23 @@ from blogc import ir
 from blogc.analysis.plan import Plan
 from blogc.analysis.stages import Stages, stages
 from blogc.analysis.wellformed import Verdict
-from blogc.diagnostics import NOWHERE, Diagnostic, Label, ModelError, UsageError
+from blogc.diagnostics import (
+    NOWHERE,
+    Diagnostic,
+    InferenceError,
+    Label,
+    ModelError,
+    UnsuitedError,
+    UsageError,
+)
 from blogc.runtime.limits import OBSERVED_TOO_LATE
-from blogc.runtime.options import Options
+from blogc.runtime.options import Options, check_choice
 from blogc.runtime.threads import deeply
-from blogc.runtime.world import Fault
+from blogc.runtime.world import Fault, Unsuited
 
 if TYPE_CHECKING:
+    from blogc_backends.array.lowering import Arrays
+
     from blogc.runtime.results import Posterior
     from blogc.runtime.target import Target
 
@@ -32,6 +42,14 @@ TARGETS = ("native", "pyro", "numpyro")
 FORMS = ("auto", "scalar", "array")
 Progress = Callable[[str, float], None]
 _programs_run = itertools.count(1)
+
+
+class Unexplained(InferenceError):
+    """No world fits, and the sampler cannot tell which observation is to blame."""
+
+    def __init__(self, tried: int) -> None:
+        super().__init__(f"none of {tried:,} worlds fits the evidence: it is too improbable")
+        self.tried = tried
 
 
 @dataclass(frozen=True)
@@ -42,12 +60,22 @@ class Program:
     _seconds: float = field(repr=False)
     _data: dict[str, Any] = field(repr=False, default_factory=dict)
     _stages: Stages | None = field(repr=False, default=None)
+    arrays: Arrays | None = field(repr=False, default=None)
+    """What it was printed from, if it is in the array form."""
+
+    @property
+    def form(self) -> str | None:
+        return None if self.target == "native" else "array" if self.arrays else "scalar"
 
     @staticmethod
-    def of(plan: Plan, target: str, verdict: Verdict, options: Options | None = None) -> Program:
-        """For Pyro and NumPyro, it is staged if it is temporal, or if the `options` need that."""
-        if target not in TARGETS:
-            raise UsageError(f"unknown target {target!r}: choose from {', '.join(TARGETS)}")
+    def of(
+        plan: Plan, target: str, verdict: Verdict, options: Options | None = None, why: str = ""
+    ) -> Program:
+        """Native, or in the scalar form, for the reason `why`.
+
+        The scalar form is staged if the model is temporal, or if the `options` need that.
+        """
+        check_choice("target", target, TARGETS)
         start = time.perf_counter()
         if target == "native":
             from blogc_backends.native import emit as native
@@ -59,8 +87,18 @@ class Program:
         found = deeply(lambda: stages(plan))
         needed = found.times > 1 or (options and (options.filter or options.method == "smc"))
         staged = found if needed else None
-        code = deeply(lambda: scalar.emit(plan, target, staged))
+        code = deeply(lambda: scalar.emit(plan, target, staged, f"It is in the scalar form{why}."))
         return Program(target, plan, code, time.perf_counter() - start, {}, staged)
+
+    @staticmethod
+    def in_arrays(plan: Plan, target: str, why: str = "", *, whole: bool = False) -> Program:
+        """Raises `UnsuitedError`. With `whole`, it keeps the statements that nothing needs."""
+        from blogc_backends.array import emit, lowering
+
+        start = time.perf_counter()
+        arrays = deeply(lambda: lowering.lower(plan, whole=whole))
+        code = deeply(lambda: emit.emit(arrays, target, f"It is in the array form{why}."))
+        return Program(target, plan, code, time.perf_counter() - start, arrays=arrays)
 
     @cached_property
     def source(self) -> str:
@@ -71,7 +109,7 @@ class Program:
         return standalone(self._code, self._data)
 
     @cached_property
-    def model(self) -> Callable[[], dict[str, Any]]:
+    def model(self) -> Callable[..., dict[str, Any]]:
         """A plain Pyro or NumPyro model, which returns the queries' values by their text."""
         if self.target == "native":
             raise UsageError("only a Pyro or NumPyro program has a model function")
@@ -96,12 +134,18 @@ class Program:
 
         return ReplayTarget(self.target, self.model, query_kinds(self._plan.program), self._stages)
 
-    def infer(self, options: Options, progress: Progress) -> Posterior:
+    def infer(
+        self, options: Options, progress: Progress, *, may_give_up: bool = False
+    ) -> Posterior:
+        """The array form may raise what `infer_arrays` does."""
         start = time.perf_counter() - self._seconds
-        from blogc.runtime.inference import infer
+        from blogc.runtime.dispatch import infer_arrays, infer_scalar
 
         with self.located():
-            posterior = infer(self.runnable(), options, progress)
+            if self.arrays:
+                posterior = infer_arrays(self.target, self.model, options, progress, may_give_up)
+            else:
+                posterior = infer_scalar(self.runnable(), options, progress)
         sampling = posterior.seconds["infer"]
         seconds = {"compile": time.perf_counter() - start - sampling, "infer": sampling}
         return replace(posterior, seconds=seconds)
@@ -114,8 +158,11 @@ class Program:
         try:
             yield
         except Fault as fault:
-            raise ModelError(self._fault(fault)) from None
+            error = UnsuitedError if isinstance(fault, Unsuited) else ModelError
+            raise error(self._fault(fault)) from None
         except NoWorld as failure:
+            if failure.observation < 0:
+                raise Unexplained(failure.tried) from None
             evidence, span = self._plan.locate(failure.observation)
             message = f"no world fits this observation, of {failure.tried:,} tried"
             advice = (

@@ -7,8 +7,10 @@ import textwrap
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cache
+from pathlib import PurePath
 from typing import Any
 
+from blogc import ir
 from blogc.diagnostics import NOWHERE, Diagnostic, ModelError, Span, printable
 
 WIDTH = 100
@@ -87,6 +89,31 @@ def data_lines(value: Any, spell: Callable[[Any], str] = repr) -> list[str]:
 
 def separated(blocks: Iterable[list[Line]]) -> list[Line]:
     return [line for block in blocks if block for line in (Line(), Line(), *block)][2:]
+
+
+def in_source_order(program: ir.Program, blocks: list[tuple[Span, list[Line]]]) -> list[list[Line]]:
+    order = {name: place for place, name in enumerate(_files(program))}
+    blocks = sorted(blocks, key=lambda block: (order.get(block[0].source.name, 0), block[0].start))
+    return [lines for _, lines in blocks]
+
+
+def source_names(program: ir.Program) -> str:
+    return ", ".join(_docstring_safe(PurePath(name).name)[:60] for name in _files(program))
+
+
+def paragraph(text: str) -> str:
+    """For a docstring."""
+    return textwrap.fill(_docstring_safe(text), WIDTH)
+
+
+def _files(program: ir.Program) -> list[str]:
+    definitions = (*program.functions.values(), *program.families.values())
+    spans = (*(t.span for t in program.types.values()), *(d.span for d in definitions))
+    return list(dict.fromkeys(span.source.name for span in spans))
+
+
+def _docstring_safe(text: str) -> str:
+    return printable(text).replace("\\", "/").replace('"', "'")
 
 
 def identifiers(lines: Iterable[Line]) -> set[str]:

@@ -26,9 +26,9 @@ class Folder:
     def _simplify(self, expr: ir.Expr) -> ir.Expr:
         match expr:
             case ir.Apply(args=()):
-                return expr if expr.type in ir.MATRICES else self._known(expr)  # keeps its name
+                return expr if expr.type in ir.MATRICES else self.known(expr)  # keeps its name
             case ir.Builtin():
-                return _call(expr, [self._known(arg) for arg in expr.args])
+                return _call(expr, [self.known(arg) for arg in expr.args])
             case ir.Position(of=ir.Const(value=value)):
                 return ir.Const(expr.type, value)
             case ir.Equal(left=ir.Const(value=left), right=ir.Const(value=right)):
@@ -40,14 +40,15 @@ class Folder:
             case _:
                 return expr
 
-    def _known(self, expr: ir.Expr) -> ir.Expr:
+    def known(self, expr: ir.Expr) -> ir.Expr:
+        """A folded expression, with its value in place of a matrix that kept its name."""
         named = isinstance(expr, ir.Apply) and not expr.args and self._constant(expr.function)
         return named or expr
 
     def _constant(self, key: str) -> ir.Const | None:
         if key not in self._constants:
             self._constants[key] = None  # stops a definition in terms of itself
-            value = self._known(self.fold(self._program.functions[key].body))
+            value = self.known(self.fold(self._program.functions[key].body))
             self._constants[key] = value if isinstance(value, ir.Const) else None
         return self._constants[key]
 

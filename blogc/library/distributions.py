@@ -2,7 +2,8 @@
 
 `valid`, `draw` and `log_density` are in numba's subset of Python. `draw` and `log_density` may
 assume valid parameters. The `pyro` and `numpyro` templates take the arguments by position, and may
-use the helpers of `templates/blogc_templates/scalar`.
+use the helpers of `templates/blogc_templates/scalar`. The `array` template serves both backends,
+and may use those of `templates/blogc_templates/array`.
 """
 
 from __future__ import annotations
@@ -33,6 +34,10 @@ class Distribution:
     pyro: ClassVar[str] = ""
     numpyro: ClassVar[str] = ""
     """Empty if it is the same as for Pyro."""
+    array: ClassVar[str] = ""
+    """Empty if the array form lacks it. `{0:positive}` checks an argument that is not constant."""
+    typical: ClassVar[tuple[float, ...]] = ()
+    """Valid parameters, for the places of an array at which it is not used."""
     valid: ClassVar[Callable[..., bool]]
     draw: ClassVar[Callable[..., Any]]
     log_density: ClassVar[Callable[..., float]]
@@ -133,6 +138,8 @@ class Subsets(Distribution):
     params: ClassVar = {"n": INTEGER, "k": INTEGER}
     result = REAL
     pyro = "Subsets({0}, {1})"
+    array = "Subsets({0}, {1})"
+    typical = (0, 0)
 
     @staticmethod
     def valid(n: int, k: int) -> bool:
@@ -156,6 +163,8 @@ class BooleanDistrib(Distribution):
     result = BOOLEAN
     requirement = "p must be between 0 and 1"
     pyro = "bernoulli({0})"
+    array = "Bernoulli({0:probability})"
+    typical = (0.5,)
 
     @staticmethod
     def valid(p: float) -> bool:
@@ -179,6 +188,8 @@ class Binomial(Distribution):
     result = INTEGER
     requirement = "n must not be negative, and p must be between 0 and 1"
     pyro = "binomial({0}, {1})"
+    array = "Binomial({0:count}, {1:probability})"
+    typical = (0, 0.5)
 
     @staticmethod
     def valid(n: int, p: float) -> bool:
@@ -204,6 +215,8 @@ class Poisson(Distribution):
     result = INTEGER
     requirement = "the mean must be finite and not negative"
     pyro = "dist.Poisson({0})"
+    array = "dist.Poisson({0:not_negative})"
+    typical = (1.0,)
 
     @staticmethod
     def valid(mean: float) -> bool:
@@ -228,6 +241,8 @@ class Geometric(Distribution):
     result = INTEGER
     requirement = "p must be above 0 and at most 1"
     pyro = "dist.Geometric({0})"
+    array = "dist.Geometric({0:chance})"
+    typical = (0.5,)
 
     @staticmethod
     def valid(p: float) -> bool:
@@ -272,6 +287,8 @@ class NegativeBinomial(Distribution):
     result = INTEGER
     requirement = "r must be positive, and p must be above 0 and at most 1"
     pyro = "negative_binomial({0}, {1})"
+    array = "negative_binomial({0:positive}, {1:chance})"
+    typical = (1.0, 0.5)
 
     @staticmethod
     def valid(r: float, p: float) -> bool:
@@ -316,6 +333,8 @@ class RoundedLogNormal(Distribution):
     result = INTEGER
     requirement = "the median and the variance must be positive"
     pyro = "RoundedLogNormal({0}, {1})"
+    array = "RoundedLogNormal({0:positive}, {1:positive})"
+    typical = (1.0, 1.0)
 
     @staticmethod
     def valid(median: float, variance: float) -> bool:
@@ -340,6 +359,8 @@ class UniformReal(Distribution):
     result = REAL
     requirement = "low must be below high, and both must be finite"
     pyro = "dist.Uniform({0}, {1})"
+    array = "uniform({0}, {1})"
+    typical = (0.0, 1.0)
 
     @staticmethod
     def valid(low: float, high: float) -> bool:
@@ -360,6 +381,8 @@ class Gaussian(Distribution):
     result = REAL
     requirement = "the mean must be finite, and the variance positive"
     pyro = "dist.Normal({0}, {1:sqrt})"
+    array = "dist.Normal({0}, {1:sqrt})"
+    typical = (0.0, 1.0)
 
     @staticmethod
     def valid(mean: float, variance: float) -> bool:
@@ -380,6 +403,8 @@ class TruncatedGauss(Distribution):
     requirement = "the variance must be positive, and low below high and within 35 sd of the mean"
     pyro = "TruncatedNormal({0}, {1:sqrt}, {2}, {3})"
     numpyro = "dist.TruncatedNormal({0}, {1:sqrt}, low={2}, high={3})"
+    array = "truncated_normal({0}, {1:sqrt}, {2}, {3})"
+    typical = (0.0, 1.0, -1.0, 1.0)
 
     @staticmethod
     def valid(mean: float, variance: float, low: float, high: float) -> bool:
@@ -422,6 +447,8 @@ class Laplace(Distribution):
     result = REAL
     requirement = "the mean must be finite, and the scale positive"
     pyro = "dist.Laplace({0}, {1})"
+    array = "dist.Laplace({0}, {1:positive})"
+    typical = (0.0, 1.0)
 
     @staticmethod
     def valid(mean: float, scale: float) -> bool:
@@ -442,6 +469,8 @@ class Exponential(Distribution):
     result = REAL
     requirement = "the rate must be positive"
     pyro = "dist.Exponential({0})"
+    array = "dist.Exponential({0:positive})"
+    typical = (1.0,)
 
     @staticmethod
     def valid(rate: float) -> bool:
@@ -461,6 +490,8 @@ class Gamma(Distribution):
     result = REAL
     requirement = "the shape and the rate must be positive"
     pyro = "dist.Gamma({0}, {1})"
+    array = "dist.Gamma({0:positive}, {1:positive})"
+    typical = (2.0, 1.0)
 
     @staticmethod
     def valid(shape: float, rate: float) -> bool:
@@ -482,6 +513,8 @@ class InvGamma(Distribution):
     result = REAL
     requirement = "the shape and the scale must be positive"
     pyro = "dist.InverseGamma({0}, {1})"
+    array = "dist.InverseGamma({0:positive}, {1:positive})"
+    typical = (3.0, 1.0)
 
     @staticmethod
     def valid(shape: float, scale: float) -> bool:
@@ -503,6 +536,8 @@ class Beta(Distribution):
     result = REAL
     requirement = "a and b must be positive"
     pyro = "dist.Beta({0}, {1})"
+    array = "dist.Beta({0:positive}, {1:positive})"
+    typical = (1.0, 1.0)
 
     @staticmethod
     def valid(a: float, b: float) -> bool:

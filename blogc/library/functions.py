@@ -30,6 +30,7 @@ from blogc.ir import (
 )
 
 MAX_INTEGER = 9 * 10**18  # a round figure below 2**63
+TOO_LARGE = "this number does not fit an Integer, whose limit is 9e18"
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,7 +50,7 @@ class Function:
 
 def fit(estimate: float) -> None:
     if not abs(estimate) <= MAX_INTEGER:
-        raise OverflowError("this number does not fit an Integer, whose limit is 9e18")
+        raise OverflowError(TOO_LARGE)
 
 
 def add(a: int, b: int) -> int:

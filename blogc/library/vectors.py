@@ -71,6 +71,7 @@ class Discrete(Distribution):
     result = INTEGER
     requirement = "the weights must be a vector, finite, not negative and not all zero"
     pyro = "discrete({0})"
+    array = "discrete({0})"
 
     @staticmethod
     def valid(w: Words, weights: int) -> bool:
@@ -133,6 +134,7 @@ class Dirichlet(Distribution):
     result = MATRIX
     requirement = "alpha must be a vector of two or more positive numbers"
     pyro = "dirichlet({0})"
+    array = "dirichlet({0})"
 
     @staticmethod
     def valid(w: Words, alpha: int) -> bool:
@@ -212,6 +214,7 @@ class MultivarGaussian(Distribution):
     result = MATRIX
     requirement = "the mean must be a finite vector, as long as a side of the covariance"
     pyro = "multivariate_normal({0}, {1})"
+    array = "multivariate_normal({0}, {1})"
 
     @staticmethod
     def valid(w: Words, mean: int, lower: int) -> bool:
@@ -247,6 +250,7 @@ class DiagGaussian(Distribution):
     result = MATRIX
     requirement = "the mean must be a finite vector, with a positive variance for each cell"
     pyro = "diagonal_normal({0}, {1})"
+    array = "diagonal_normal({0}, {1})"
 
     @staticmethod
     def valid(w: Words, mean: int, variances: int) -> bool:
@@ -276,6 +280,7 @@ class UniformVector(Distribution):
     result = MATRIX
     requirement = "each row must be a finite [low, high], with low below high"
     pyro = "uniform_vector({0})"
+    array = "uniform_vector({0})"
 
     @staticmethod
     def valid(w: Words, box: int) -> bool:

@@ -1,4 +1,4 @@
-"""A run of Metropolis-Hastings: several chains, each kept as the tallies of its batches."""
+"""A run of several Markov chains, each kept as the tallies of its batches."""
 
 from __future__ import annotations
 
@@ -16,6 +16,7 @@ from blogc.runtime.runs import NoWorld, Setting
 from blogc.runtime.tally import Moments, Tally, tally
 from blogc.runtime.target import Sampler, Snapshot
 
+CHAIN_METHODS = ("mh", "nuts", "gibbs")
 CHAINS = 8
 BATCHES = 20  # when there are twice as many, neighbours merge
 WARM_UP = 0.2  # the share of each chain that is left out
@@ -39,15 +40,17 @@ class Batch:
 
 
 class ChainRun:
-    method = "mh"
+    warm_up = WARM_UP
 
-    def __init__(self, setting: Setting, limit: int | None) -> None:
-        self._setting, self._limit = setting, limit
+    def __init__(
+        self, setting: Setting, limit: int | None, method: str = "mh", chains: int = CHAINS
+    ) -> None:
+        self._setting, self._limit, self.method = setting, limit, method
         self._kinds = [kind for _, kind in setting.target.queries]
         start = time.perf_counter()
         make = setting.target.load([engines.start_chain, engines.metropolis_hastings], chain=True)
         self.compile_seconds = time.perf_counter() - start
-        self._samplers = [make() for _ in range(min(CHAINS, limit or CHAINS))]
+        self._samplers = [make() for _ in range(min(chains, limit or chains))]
         self._chains: list[list[Batch]] = [[] for _ in self._samplers]
         self._judged: tuple[int, list[Answer], Mixing] | None = None
         self._mobility = 1.0
@@ -125,7 +128,7 @@ class ChainRun:
     def _judge(self) -> tuple[list[Answer], Mixing]:
         """The answers, and how well the log probability of the whole world mixes."""
         if self._judged is None or self._judged[0] != self.count:
-            kept = [chain[int(WARM_UP * len(chain)) :] for chain in self._chains]
+            kept = [chain[int(self.warm_up * len(chain)) :] for chain in self._chains]
             joints = [[batch.log_joint for batch in chain] for chain in kept]
             steps = np.array([[joint.weight for joint in chain] for chain in joints])
             world = moment_mixing(joints) or Mixing(0.0, float(steps.sum()), 1.0)

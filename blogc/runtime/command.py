@@ -11,7 +11,7 @@ from typing import Any
 import click
 
 from blogc.diagnostics import BlogcError
-from blogc.runtime.options import MAX_THREADS, METHODS
+from blogc.runtime.options import DEVICES, ENGINES, MAX_THREADS, METHODS
 
 Command = Callable[..., Any]
 INTERRUPTED = 130
@@ -19,6 +19,18 @@ SETTINGS = {"help_option_names": ["-h", "--help"], "max_content_width": 100}
 
 _RUN_OPTIONS = (
     click.option("--method", type=click.Choice(METHODS), default="auto", show_default=True),
+    click.option(
+        "--engine",
+        type=click.Choice(ENGINES),
+        help="blogc's sampler, or the backend's own.  [default: bundled, if it has the method]",
+    ),
+    click.option(
+        "--device",
+        type=click.Choice(DEVICES),
+        default="cpu",
+        show_default=True,
+        help="Where NumPyro's array form is weighted.",
+    ),
     click.option(
         "-n",
         "samples",

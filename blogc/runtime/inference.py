@@ -10,22 +10,30 @@ from collections.abc import Callable
 from contextlib import ExitStack
 
 from blogc.diagnostics import InferenceError
+from blogc.runtime.chains import CHAIN_METHODS
 from blogc.runtime.choice import choose, pilot
 from blogc.runtime.native import sums
 from blogc.runtime.options import Options
 from blogc.runtime.results import Posterior
-from blogc.runtime.runs import LEAST_EFFECTIVE_SIZE, NATIVE, REPLAYED, Clock, Run, Setting
+from blogc.runtime.runs import LEAST_EFFECTIVE_SIZE, NATIVE, REPLAYED, Clock, Pace, Run, Setting
 from blogc.runtime.target import Target
 from blogc.runtime.threads import deep_threads
 from blogc.runtime.weighting import WeightedRun
 
 Progress = Callable[[str, float], None]
 """Told the method in use, and about what share of the run is done."""
+Begin = Callable[[Setting, Options, Clock], tuple[Run, Run | None]]
 
 
-def infer(target: Target, options: Options, progress: Progress = lambda *_: None) -> Posterior:
+def infer(
+    target: Target,
+    options: Options,
+    progress: Progress = lambda *_: None,
+    pace: Pace | None = None,
+    begin: Begin = choose,
+) -> Posterior:
     """May raise `Fault` or `NoWorld`, which the caller can place in the source."""
-    pace = NATIVE if target.name == "native" else REPLAYED
+    pace = pace or (NATIVE if target.name == "native" else REPLAYED)
     threads = (options.threads or _cores()) if pace.parallel else 1
     seed = secrets.randbelow(10**9) if options.seed is None else options.seed
     sums.kernel()  # loaded before the clock starts
@@ -33,7 +41,7 @@ def infer(target: Target, options: Options, progress: Progress = lambda *_: None
     with deep_threads(threads) as pool, ExitStack() as cleanup:
         setting = Setting(target, pace, seed, threads, pool)
         cleanup.callback(setting.over.set)
-        run, weighted = choose(setting, options, clock)
+        run, weighted = begin(setting, options, clock)
         _finish(run, options.samples, pace.goal, clock, progress)
         if run.method == "rejection" and run.effective_size() == 0:
             _refuse_if_possible(setting, run.count, clock)
@@ -53,6 +61,8 @@ def infer(target: Target, options: Options, progress: Progress = lambda *_: None
         log_evidence,
         (*target.notes, *warnings),
         seconds,
+        options.engine or "bundled",
+        target.form,
     )
 
 
@@ -87,7 +97,7 @@ def _refuse_if_possible(setting: Setting, tried: int, clock: Clock) -> None:
 def _judge(run: Run, options: Options, goal: int) -> list[str]:
     """Warnings about the run. Unless the user chose its length, a doubtful one is refused."""
     size = run.effective_size()
-    if size == 0 and run.method != "mh" and run.count:
+    if size == 0 and run.method not in CHAIN_METHODS and run.count:
         return []  # there is no answer at all, and the evidence is to blame
     doubt = run.doubt()
     if not doubt and size < LEAST_EFFECTIVE_SIZE:
@@ -95,7 +105,8 @@ def _judge(run: Run, options: Options, goal: int) -> list[str]:
     if doubt and options.samples:
         return [f"these answers are doubtful: {doubt}"]
     if doubt:
-        other = "lw" if run.method == "mh" else "mh"
+        other = "lw" if run.method in CHAIN_METHODS else "mh"
+        other += " or nuts" * (run.method in ("lw", "mh"))
         other += " or --filter" * (run.method == "smc" and not options.filter)
         raise InferenceError(
             f"no trustworthy answer in {options.time:g} s of {run.method}: {doubt}\n"

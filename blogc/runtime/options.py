@@ -7,8 +7,16 @@ from numbers import Integral
 
 from blogc.diagnostics import UsageError
 
-METHODS = ("auto", "lw", "rejection", "mh", "smc")
+METHODS = ("auto", "lw", "rejection", "mh", "smc", "nuts", "gibbs", "exact")
+ONLY = {"bundled": ("rejection", "mh", "smc"), "backend": ("nuts", "gibbs", "exact")}
+ENGINES = tuple(ONLY)
+DEVICES = ("cpu", "gpu")
 MAX_THREADS = 256
+
+
+def check_choice(what: str, given: object, choices: tuple[str, ...]) -> None:
+    if given not in choices:
+        raise UsageError(f"unknown {what} {given!r}: choose from {', '.join(choices)}")
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,10 +27,20 @@ class Options:
     threads: int | None = None
     time: float = 60.0
     filter: bool = False
+    engine: str | None = None
+    """By default, the bundled one if that has the method."""
+    device: str = "cpu"
 
     def __post_init__(self) -> None:
-        if self.method not in METHODS:
-            raise UsageError(f"unknown method {self.method!r}: choose from {', '.join(METHODS)}")
+        needed = next((engine for engine in ONLY if self.method in ONLY[engine]), None)
+        object.__setattr__(self, "engine", self.engine or needed or "bundled")
+        check_choice("method", self.method, METHODS)
+        check_choice("engine", self.engine, ENGINES)
+        check_choice("device", self.device, DEVICES)
+        if needed not in (None, self.engine):
+            raise UsageError(f"--method {self.method} needs --engine {needed}")
+        if self.device == "gpu" and (self.engine != "bundled" or self.method in ("mh", "smc")):
+            raise UsageError("--device gpu runs only the bundled lw and rejection")
         for name in ("samples", "seed", "threads"):
             if isinstance(value := getattr(self, name), Integral):  # NumPy's too
                 object.__setattr__(self, name, int(value))

@@ -21,8 +21,11 @@ METHOD_NAMES = {
     "rejection": "rejection",
     "mh": "Metropolis-Hastings",
     "smc": "particle filters",
+    "nuts": "NUTS",
+    "gibbs": "Gibbs sampling",
+    "exact": "enumeration",
 }
-UNITS = {"mh": "step", "smc": "particle"}
+UNITS = {"mh": "step", "smc": "particle", "nuts": "step", "gibbs": "sweep", "exact": "world"}
 
 
 def show(posterior: Posterior, *, as_json: bool) -> None:
@@ -64,7 +67,7 @@ def _bars(answer: Answer, block: str) -> Any:
 
 
 def _figures(answer: Answer) -> Iterator[str]:
-    size = f"{answer.ess:,.0f} effective samples"
+    size = f"{answer.ess:,.0f} effective samples" if answer.ess < math.inf else "exact"
     if answer.mean is None:
         yield f"error {answer.mcse:.2g}, {size}"
         return
@@ -98,8 +101,9 @@ def _grid(label: str, cells: list[Any]) -> Iterator[str]:
 
 def _footer(posterior: Posterior) -> str:
     unit = UNITS.get(posterior.method, "sample") + "s" * (posterior.samples != 1)
+    method = "the backend's " * (posterior.engine == "backend") + METHOD_NAMES[posterior.method]
     parts = [
-        f"{METHOD_NAMES[posterior.method]} on {posterior.target}",
+        f"{method} on {posterior.target}" + " arrays" * (posterior.form == "array"),
         f"{posterior.samples:,} {unit} in {posterior.seconds['infer']:.2f} s",
         f"seed {posterior.seed}",
     ]

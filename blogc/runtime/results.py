@@ -46,6 +46,9 @@ class Posterior:
     log_evidence: float | None
     warnings: tuple[str, ...]
     seconds: Mapping[str, float]
+    engine: str = "bundled"
+    form: str | None = None
+    """Of a Pyro or NumPyro program."""
 
     def __getitem__(self, query: int | str) -> Answer:
         if isinstance(query, int):
@@ -68,6 +71,8 @@ class Posterior:
             "queries": [answer.as_json() for answer in self.answers],
             "method": self.method,
             "target": self.target,
+            "engine": self.engine,
+            "form": self.form,
             "samples": self.samples,
             "seed": self.seed,
             "log_evidence": self.log_evidence,

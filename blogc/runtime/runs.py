@@ -45,6 +45,7 @@ class Pace:
     chain_cost: int
     """The cost of a variable in a chain, against one drawn forward."""
     parallel: bool
+    largest_task: int = 1 << 17
 
 
 NATIVE = Pace(10_000, 64, 2_000_000, 20_000_000, 1_000_000_000, 8, parallel=True)
@@ -67,7 +68,7 @@ class Setting:
 
 
 class NoWorld(Exception):
-    """None of the worlds tried fits the evidence."""
+    """None of the worlds tried fits the evidence. The observation to blame is -1 if unknown."""
 
     def __init__(self, observation: int, tried: int) -> None:
         super().__init__(observation, tried)

@@ -98,6 +98,9 @@ class Target(Protocol):
     def name(self) -> str: ...
 
     @property
+    def form(self) -> str | None: ...
+
+    @property
     def queries(self) -> Sequence[tuple[str, Kind]]: ...
 
     @property

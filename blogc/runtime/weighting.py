@@ -19,7 +19,6 @@ from blogc.runtime.tally import Summary, summarise
 from blogc.runtime.target import Sampler
 
 ENGINES = {"lw": engines.likelihood_weighting, "rejection": engines.rejection}
-MAX_TASK = 1 << 17
 
 
 class WeightedRun:
@@ -65,7 +64,8 @@ class WeightedRun:
                 task, left, size = task + 1, left - count, min(2 * size, largest)
             part, blame = running.popleft().result()
             if not self.count:
-                largest = max(1, min(MAX_TASK, setting.pace.task_work * part.count // part.work))
+                affordable = setting.pace.task_work * part.count // part.work
+                largest = max(1, min(setting.pace.largest_task, affordable))
                 size = min(8 * size, largest)
             self._summary.add(part)
             if self.method == "rejection":

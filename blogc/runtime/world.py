@@ -27,6 +27,10 @@ class Fault(Exception):
         """The row of the evidence that was being weighed, if that is known."""
 
 
+class Unsuited(Fault):
+    """A sound model that the method cannot be right for."""
+
+
 class AnyWorld(Protocol):
     def random(self) -> float: ...
     def size(self) -> int: ...

@@ -4,12 +4,10 @@ from __future__ import annotations
 
 import textwrap
 from dataclasses import replace
-from pathlib import PurePath
 
 from blogc import ir
 from blogc.analysis.plan import Plan
 from blogc.analysis.stages import Stages
-from blogc.diagnostics import printable
 from blogc.library import plugins
 from blogc.runtime.target import KINDS, Kind
 from blogc_backends.layout import (
@@ -19,22 +17,25 @@ from blogc_backends.layout import (
     data_lines,
     fit,
     identifiers,
+    in_source_order,
+    paragraph,
     render,
     separated,
+    source_names,
 )
 from blogc_backends.names import quoted
 from blogc_backends.scalar import evidence
 from blogc_backends.scalar.statements import ScalarStatements
-from blogc_backends.scalar.support import helper_names, support
+from blogc_backends.support import helper_names, support
 
 _RESERVED = {"found", "index", "made", "model", "odds", "prior", "run", "size_before"}
 _RESERVED |= {"QUERIES", "evidence", "observation", "stages"}
 
 
-def emit(plan: Plan, backend: str, stages: Stages | None) -> Emitted:
+def emit(plan: Plan, backend: str, stages: Stages | None, why: str) -> Emitted:
     """With `stages`, the program can also be run by a particle filter."""
     program = plan.program
-    printer = ScalarStatements(plan, backend, _RESERVED | helper_names(backend))
+    printer = ScalarStatements(plan, backend, _RESERVED | helper_names(backend, "scalar"))
     definitions = [*program.functions.values(), *program.families.values()]
     blocks = [(origin.span, printer.origin(origin)) for origin in program.origins.values()]
     blocks += [
@@ -53,15 +54,11 @@ def emit(plan: Plan, backend: str, stages: Stages | None) -> Emitted:
         else:
             listers.append(printer.lister(wanted))
         done += 1
-    spans = [*(t.span for t in program.types.values()), *(d.span for d in definitions)]
-    files = list(dict.fromkeys(span.source.name for span in spans))
-    order = {name: place for place, name in enumerate(files)}
-    blocks.sort(key=lambda block: (order.get(block[0].source.name, 0), block[0].start))
 
     symbols = [printer.symbols(declared) for declared in program.types.values()]
     constants = [line for block in symbols if block for line in (Line(), *block)][1:]
     body = separated(
-        [constants, *listers, *(lines for _, lines in blocks), *printer.helpers, *model]
+        [constants, *listers, *in_source_order(program, blocks), *printer.helpers, *model]
     )
     loads = {name: (_loading(p, name), p.code) for p, name in printer.plugins.items()}
     beside = [*(line for line, _ in loads.values()), *(block[0] for block in printer.data)]
@@ -80,8 +77,9 @@ def emit(plan: Plan, backend: str, stages: Stages | None) -> Emitted:
         "".join("\n" + "\n".join(block) + "\n" for block in printer.data).rstrip(),
         plugins=[line for line, _ in loads.values()],
         backend=backend,
-        files=", ".join(_docstring_safe(PurePath(name).name) for name in files),
-        support=support(backend, used | ({"sys"} if plan.recursive else set())),
+        files=source_names(program),
+        why=paragraph(why),
+        support=support(backend, "scalar", used | ({"sys"} if plan.recursive else set())),
         recursive=bool(plan.recursive),
         main="\n".join(main),
     )
@@ -98,7 +96,3 @@ def _loading(plugin: ir.Plugin, name: str) -> str:
         f"plugin_file({quoted(path)})" if path else f"importlib.import_module({quoted(module)})"
     )
     return f"{name} = {source}.{attribute}" if attribute.isidentifier() else f"{name} = None"
-
-
-def _docstring_safe(name: str) -> str:
-    return printable(name).replace("\\", "/").replace('"', "'")[:60]

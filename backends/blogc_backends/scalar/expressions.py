@@ -16,7 +16,7 @@ from blogc.library import functions, plugins
 from blogc_backends.layout import Line, indented, literal
 from blogc_backends.names import quoted
 from blogc_backends.printer import Binds, Code, Printer, call, infix, number
-from blogc_backends.scalar.support import COPIED_PLUGINS, TENSORS
+from blogc_backends.support import COPIED_PLUGINS, TENSORS
 
 _KINDS: dict[ir.Type, str] = {ir.BOOLEAN: "bool", ir.REAL: "float", ir.STRING: "str"}
 _KINDS |= {ir.MATRIX: '"matrix"', ir.REALS: '"array"', ir.INTEGERS: '"integers"'}

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -15,11 +14,9 @@ from blogc_backends.layout import Line, comment, indented
 from blogc_backends.names import quoted
 from blogc_backends.printer import Code, call
 from blogc_backends.scalar.expressions import ScalarExpressions, are_distinct_constants
-from blogc_backends.scalar.support import TENSORS
+from blogc_backends.support import SAFE_MEAN, SAFE_PROBABILITY, TENSORS, root
 
 MAX_SHARED_DRAWS = 40  # beyond this many, the `elif`s could nest too deeply for Python
-SAFE_PROBABILITY = 1e-12  # the backends' own Bernoulli clamps what lies nearer to 0 or 1
-SAFE_MEAN = 1000  # of a Poisson count that JAX draws, in single precision
 MENDED = ("DiscreteUniform", "Exponential", "Gamma", "Poisson", "Uniform")
 """NumPyro's versions differ from BLOG's at the edges, so the support file has its own."""
 
@@ -228,10 +225,7 @@ class ScalarStatements(ScalarExpressions):
         code = self.code(arg)
         if not (isinstance(arg, ir.Const) and isinstance(arg.value, float) and arg.value > 0):
             return _Argument(code, call(f"{TENSORS[self.backend]}.sqrt", call("real", code)))
-        root = round(math.sqrt(arg.value), 6)
-        return _Argument(
-            code, Code(repr(root)) if root**2 == arg.value else call("math.sqrt", code)
-        )
+        return _Argument(code, root(arg.value))
 
     def _parts(self, wanted: objects.Listing, listed: dict[ir.Type, ir.Expr]) -> list[Line]:
         """A list expression for the distinct objects, and one for each number statement's."""

@@ -45,6 +45,7 @@ class NativeTarget:
     incremental: bool
     may_cycle: bool
     name = "native"
+    form = None
 
     @property
     def queries(self) -> list[tuple[str, Kind]]:

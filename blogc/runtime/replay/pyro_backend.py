@@ -25,17 +25,23 @@ class _Handler(Messenger):  # type: ignore[misc]
         site["done"] = True
 
 
+@contextmanager
+def seeded(seed: int) -> Iterator[None]:
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)  # on small tensors, more threads only wait for each other
+    try:
+        with torch.random.fork_rng(devices=[]):
+            torch.default_generator.manual_seed(seed)
+            yield
+    finally:
+        torch.set_num_threads(threads)
+
+
 class Backend:
     @contextmanager
     def seeded(self, seed: int) -> Iterator[None]:
-        threads = torch.get_num_threads()
-        torch.set_num_threads(1)  # on small matrices, more threads only wait for each other
-        try:
-            with torch.random.fork_rng(devices=[]), torch.inference_mode():
-                torch.default_generator.manual_seed(seed)
-                yield
-        finally:
-            torch.set_num_threads(threads)
+        with seeded(seed), torch.inference_mode():
+            yield
 
     def handler(self, visit: Visit) -> _Handler:
         return _Handler(visit)

@@ -22,6 +22,7 @@ class ReplayTarget:
     stages: Stages | None
     """If the program offers its evidence and queries one by one."""
     notes = ()
+    form = "scalar"
 
     @property
     def backend(self) -> Backend:

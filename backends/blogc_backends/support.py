@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import inspect
+import math
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -15,9 +16,18 @@ from blogc.analysis.graph import reachable
 from blogc.library import functions
 from blogc.runtime import limits
 from blogc_backends.layout import fill
+from blogc_backends.printer import Code, call, number
 
 TENSORS = {"pyro": "torch", "numpyro": "jnp"}
 COPIED_PLUGINS = ("CharDistrib", "StringEditModel")
+SAFE_PROBABILITY = 1e-12  # the backends' own Bernoulli clamps what lies nearer to 0 or 1
+SAFE_MEAN = 1000  # of a Poisson count that JAX draws, in single precision
+_SCALAR = ("scalar/support", "scalar/vectors", "scalar/plugins")
+_TEMPLATES = {
+    "scalar": _SCALAR,
+    "array": ("array/worlds", "array/values", "array/distributions", "array/matrices", *_SCALAR),
+}
+"""Of two helpers with one name, a form has the first."""
 
 
 class _Group(Enum):
@@ -33,24 +43,36 @@ class _Helper:
     group: _Group
 
 
-def helper_names(backend: str) -> set[str]:
-    return set(_helpers(backend))
+def root(variance: float) -> Code:
+    """A constant's square root, as a number if that is short."""
+    short = round(math.sqrt(variance), 6)
+    return number(short) if short**2 == variance else call("math.sqrt", number(variance))
 
 
-def support(backend: str, used: Iterable[str]) -> list[list[str]]:
+def helper_names(backend: str, form: str) -> set[str]:
+    return set(_helpers(backend, form))
+
+
+def support(backend: str, form: str, used: Iterable[str]) -> list[list[str]]:
     """The helpers behind these names, by group."""
-    helpers = _helpers(backend)
+    helpers = _helpers(backend, form)
     graph = {name: helper.uses & helpers.keys() for name, helper in helpers.items()}
     needed = reachable(graph, set(used) & helpers.keys())
     chosen = [helper for name, helper in helpers.items() if name in needed]
-    return [[helper.text for helper in chosen if helper.group == group] for group in _Group]
+    groups = [[helper.text for helper in chosen if helper.group == group] for group in _Group]
+    for imports in groups[:2]:
+        imports.sort(key=lambda line: (line.startswith("from"), line))
+    return groups
 
 
 @cache
-def _helpers(backend: str) -> dict[str, _Helper]:
+def _helpers(backend: str, form: str) -> dict[str, _Helper]:
     own: dict[str, _Helper] = {}
-    for template in ("support", "vectors", "plugins"):
-        own |= _definitions(fill(f"scalar/{template}.py.j2", backend=backend), backend)
+    for template in _TEMPLATES[form]:
+        for name, helper in _definitions(
+            fill(f"{template}.py.j2", backend=backend), backend
+        ).items():
+            own.setdefault(name, helper)
     shared = _definitions(inspect.getsource(limits), backend)
     for module in ("shapes", "functions", "matrices", "strings"):  # two of them would import NumPy
         text = resources.files("blogc.library").joinpath(f"{module}.py").read_text("utf-8")
@@ -75,6 +97,8 @@ def _definitions(source: str, backend: str) -> dict[str, _Helper]:
     lines, found = source.splitlines(), {}
     for node in ast.parse(source).body:
         match node:
+            case ast.ImportFrom(module="numpyro.contrib.control_flow", names=[alias]):
+                name, group = alias.name, _Group.BACKEND_IMPORT
             case ast.Import(names=[alias]) | ast.ImportFrom(module="collections", names=[alias]):
                 name = alias.asname or alias.name.partition(".")[0]
                 of_backend = alias.name.startswith(("jax", "numpy", "pyro", "torch"))
@@ -85,7 +109,7 @@ def _definitions(source: str, backend: str) -> dict[str, _Helper]:
                 group = _Group.FUNCTION
             case _:
                 continue
-        if name in ("WORLD", "variable"):
+        if name in ("NULL", "WORLD", "variable"):
             group = _Group.OPENING
         first = min(part.lineno for part in (node, *getattr(node, "decorator_list", ())))
         names = [each for each in ast.walk(node) if isinstance(each, ast.Name)]

@@ -1,0 +1,98 @@
+"""Which of the backends' own samplers could be wrong for a model, and the line that shows it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from blogc import ir
+from blogc.diagnostics import NOWHERE, Diagnostic, Span
+from blogc.ir.walk import walk
+from blogc_backends.array.lowering import Arrays, Fill
+from blogc_backends.array.statements import Site, is_random
+
+_STUCK = "which can trap Gibbs sampling"
+
+
+def refusals(arrays: Arrays, backend: str) -> dict[str, Diagnostic]:
+    reasons = {"nuts": _nuts(arrays, backend), "gibbs": _gibbs(arrays), "exact": _exact(arrays)}
+    return {method: first for method, own in reasons.items() if (first := next(own, None))}
+
+
+def _latent(arrays: Arrays) -> Iterator[tuple[Fill, Site]]:
+    return ((f, site) for f in arrays.fills if f.is_drawn for site in f.statement.sites)
+
+
+def _name(fill: Fill) -> str:
+    return fill.statement.family.name
+
+
+def _is_bounded(arrays: Arrays, fill: Fill, site: Site) -> bool:
+    padded = fill.statement.family.key in arrays.capacity and site.law.name != "UniformInt"
+    return site.law.finite or (padded and site.law.name != "Binomial")
+
+
+def _walls(arrays: Arrays) -> Iterator[Span]:
+    """Evidence that a world meets or fails, with no probability in between.
+
+    A test of one discrete variable alone is no wall, as a Gibbs step tries all its values.
+    """
+    fills = {fill.statement.family.key: fill for fill in arrays.fills}
+    for each, test in arrays.tests:
+        clamp = each.clamp if each.is_clamp else None
+        weighted = clamp and clamp.family in fills and fills[clamp.family].given
+        if clamp and weighted and not _reads_any(clamp.value, ir.Read, ir.Objects):
+            continue
+        reads = {node for node in walk(test) if isinstance(node, ir.Read)}
+        plain = [fills[read.family].statement for read in reads if not read.args]
+        sites = [site for s in plain if not s.computed for site in s.sites]
+        alone = len(reads) == len(sites) == 1 and not sites[0].law.continuous
+        if is_random(test) and not (alone and not _reads_any(test, ir.Objects)):
+            yield each.span
+    for fill in arrays.fills:
+        own = fill.statement
+        if fill.is_observed and own.computed and is_random(own.result):
+            yield own.computed
+
+
+def _reads_any(expr: ir.Expr, *kinds: type) -> bool:
+    return any(isinstance(node, kinds) for node in walk(expr))
+
+
+def _nuts(arrays: Arrays, backend: str) -> Iterator[Diagnostic]:
+    for fill, site in _latent(arrays):
+        if not site.law.continuous:
+            message = f"NUTS moves only continuous variables, and {_name(fill)} is discrete"
+            yield Diagnostic(message, site.span, help="try --method gibbs")
+        elif site.moving and backend == "pyro":
+            message = (
+                f"Pyro's NUTS fixes each support at the start, and that of {_name(fill)} moves"
+            )
+            yield Diagnostic(message, site.span, help="try --target numpyro")
+    for span in _walls(arrays):
+        yield Diagnostic("NUTS cannot cross the worlds that this evidence rules out", span)
+    if not any(_latent(arrays)):
+        yield Diagnostic("NUTS has nothing to move: no variable is left unobserved", NOWHERE)
+
+
+def _gibbs(arrays: Arrays) -> Iterator[Diagnostic]:
+    if all(site.law.continuous for _, site in _latent(arrays)):
+        message = "Gibbs sampling has nothing to move: no discrete variable is left unobserved"
+        yield Diagnostic(message, NOWHERE, help="try --method nuts")
+    for fill, site in _latent(arrays):
+        if not (site.law.continuous or _is_bounded(arrays, fill, site)):
+            message = f"Gibbs sampling tries every value, and {_name(fill)} has too many"
+            yield Diagnostic(message, site.span)
+    for span in _walls(arrays):
+        yield Diagnostic(f"this evidence ties variables together, {_STUCK}", span)
+    for fill in arrays.fills:
+        for site in fill.statement.sites:
+            if site.moving:
+                message = f"other variables rule out values of {_name(fill)}, {_STUCK}"
+                yield Diagnostic(message, site.span)
+
+
+def _exact(arrays: Arrays) -> Iterator[Diagnostic]:
+    for fill, site in _latent(arrays):
+        if not site.law.finite:
+            message = f"enumeration tries every value, and {_name(fill)} has too many"
+            yield Diagnostic(message, site.span)

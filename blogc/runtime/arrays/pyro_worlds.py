@@ -1,0 +1,116 @@
+"""Many worlds of a Pyro program at once, in a plate to the left of the program's own."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import pyro
+import torch
+from pyro.poutine.util import site_is_factor, site_is_subsample
+
+from blogc.runtime.arrays.program import FAULT, OVERFLOW, ArrayProgram, Batch, Values
+from blogc.runtime.replay.pyro_backend import seeded
+from blogc.runtime.replay.world import BACKEND_LOCK, faults_of
+
+
+class _Counting(torch.overrides.TorchFunctionMode):  # type: ignore[misc]
+    cells = 1
+
+    def __torch_function__(
+        self, function: Any, types: Any, args: Any = (), kwargs: Any = None
+    ) -> Any:
+        result = function(*args, **(kwargs or {}))
+        self.cells += result.numel() if isinstance(result, torch.Tensor) else 0
+        return result
+
+
+class Worlds:
+    def __init__(self, program: ArrayProgram) -> None:
+        self.program = program
+        with self.running(0), _Counting() as counting:
+            sites = _sample_sites(pyro.poutine.trace(program).get_trace())
+        self.cells = counting.cells
+        self._plates = {name: len(site["cond_indep_stack"]) for name, site in sites.items()}
+        self._depth = max(self._plates.values(), default=0)
+        self._latents = {
+            name: s["value"].shape for name, s in sites.items() if not s["is_observed"]
+        }
+        weighed = (
+            site for site in sites.values() if _is_evidence(site) and not site_is_factor(site)
+        )
+        self.densities = sum(not site["fn"].support.is_discrete for site in weighed)
+
+    @contextmanager
+    def running(self, seed: int) -> Iterator[None]:
+        """The program checks its own parameters, and keeps observed values within supports."""
+        with faults_of(self.program.model), seeded(seed), pyro.validation_enabled(False):
+            yield
+
+    def drawer(self, size: int, *, latents: bool = False) -> Callable[[int], Batch]:
+        def draw(seed: int) -> Batch:
+            with BACKEND_LOCK, self.running(seed):
+                return self.batch(size, {}, latents=latents)
+
+        return draw
+
+    def batch(self, size: int, values: Values, *, latents: bool = False) -> Batch:
+        """With `values`, which have a first axis of worlds, each weight is the joint."""
+        lead = (size, *[1] * self._depth)
+        worlds = pyro.plate("each world", size, dim=-len(lead))
+        with pyro.poutine.trace() as tracer, worlds:
+            answers = pyro.poutine.replay(self.program, self._as_trace(values, lead))()
+        sites = _sample_sites(tracer.trace)
+        total, possible = torch.zeros(size), torch.ones(size, dtype=torch.bool)
+        for site in sites.values():
+            if _is_evidence(site) or (values and not site["is_observed"]):
+                terms = site["fn"].log_prob(site["value"])
+                terms = pyro.distributions.util.scale_and_mask(terms, mask=site["mask"])
+                term = terms.reshape(size, -1).sum(1)
+                total, possible = total + term, possible & (term != -math.inf)
+
+        def each(value: Any, shape: Any = ()) -> Any:
+            return value.expand(*lead, *shape).reshape(size, *shape).numpy()
+
+        kinds = [kind for _, kind in self.program.queries]
+        return Batch(
+            torch.where(possible, total, -math.inf).numpy(),
+            [
+                each(value, value.shape[-2:] if kind in ("matrix", "array") else ())
+                for value, kind in zip(answers.values(), kinds, strict=True)
+            ],
+            {
+                name: (site["value"] | torch.zeros(lead, dtype=torch.bool))
+                .reshape(size, -1)
+                .any(1)
+                .numpy()
+                for name, site in sites.items()
+                if name.startswith((FAULT, OVERFLOW)) and name not in answers
+            },
+            {
+                n: sites[n]["value"].reshape(size, *s).numpy()
+                for n, s in self._latents.items()
+                if latents
+            },
+        )
+
+    def _as_trace(self, values: Values, lead: tuple[int, ...]) -> Any:
+        trace = pyro.poutine.Trace()
+        for name, value in values.items():
+            padding = [1] * (len(lead) - 1 - self._plates[name])
+            value = value.reshape(lead[0], *padding, *self._latents[name])
+            trace.add_node(name, type="sample", value=value, is_observed=False, infer={})
+        return trace
+
+
+def _sample_sites(trace: Any) -> dict[str, Any]:
+    sites = trace.nodes.items()
+    return {
+        n: site for n, site in sites if site["type"] == "sample" and not site_is_subsample(site)
+    }
+
+
+def _is_evidence(site: dict[str, Any]) -> bool:
+    return bool(site["is_observed"] and not site["infer"].get("_deterministic"))

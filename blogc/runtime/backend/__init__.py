@@ -1,0 +1,1 @@
+"""The backends' own samplers, behind the interface that the runs use."""

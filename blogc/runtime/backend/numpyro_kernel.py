@@ -1,0 +1,56 @@
+"""NumPyro's NUTS, and its Gibbs sampler for discrete variables."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from numpyro import infer
+from numpyro.infer.gibbs import DiscreteGibbs
+from numpyro.infer.util import unconstrain_fn
+
+from blogc.runtime.arrays.numpyro_worlds import Worlds, as_batch
+from blogc.runtime.arrays.program import Batch, Values
+from blogc.runtime.backend.chains import CHUNK, MAX_DENSE, WARM_UP
+
+
+class Kernel:
+    def __init__(self, worlds: Worlds, method: str) -> None:
+        self._worlds, model = worlds, worlds.program
+        self._smooth = [name for name, (_, size) in worlds.latents.items() if size is None]
+        dimension = sum(math.prod(worlds.latents[name][0]) for name in self._smooth)
+        self._kernel = infer.NUTS(model, dense_mass=dimension <= MAX_DENSE and method == "nuts")
+        if method == "gibbs" and self._smooth:
+            self._kernel = infer.DiscreteHMCGibbs(self._kernel)
+        elif method == "gibbs":
+            self._kernel = DiscreteGibbs(model)
+        one = jax.eval_shape(lambda key: worlds.world(key, {}, latents=True), jax.random.key(0))[3]
+        self._start = worlds.compiled(self._first_state, np.int64(0), one)
+        self._advance = worlds.compiled(self._steps, self._start.out_info)  # type: ignore[attr-defined]
+
+    def start(self, seed: int, values: Values) -> Any:
+        return self._start(np.int64(seed), dict(values))
+
+    def advance(self, state: Any) -> tuple[Any, Batch, int]:
+        state, (fields, diverged) = self._advance(state)
+        return state, as_batch(fields), int(np.sum(diverged))
+
+    def _first_state(self, seed: Any, values: Values) -> Any:
+        free = {**values, **unconstrain_fn(self._worlds.program, (), {}, values)}
+        return self._kernel.init(jax.random.key(seed), WARM_UP, free, (), {})
+
+    def _steps(self, state: Any) -> Any:
+        constrain = self._kernel.postprocess_fn((), {})
+
+        def step(state: Any, _: Any) -> Any:
+            state = self._kernel.sample(state, (), {})
+            values = constrain(state.z)
+            values = {name: values[name] for name in self._worlds.latents}
+            smooth = getattr(state, "hmc_state", state)
+            diverged = getattr(smooth, "diverging", jnp.zeros((), bool))
+            return state, (self._worlds.world(jax.random.key(0), values, latents=True), diverged)
+
+        return jax.lax.scan(step, state, length=CHUNK)
