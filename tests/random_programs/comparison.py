@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections import Counter
 from dataclasses import replace
 
 import checks
@@ -48,28 +49,38 @@ def _assert_refused(model, fault, way):
 
 def _compare(model, case, posterior, resolves):
     endless = re.search("Poisson|Geometric", case.text)
+    named = any(observation.naming for observation in model.ir.observations)
     for query, answer, truth in zip(model.ir.queries, posterior, case.exact.probs, strict=True):
         if query.expr.type is ir.REAL:
             _compare_real(answer, truth, resolves)
             continue
-        if isinstance(query.expr.type, ir.SetType):
-            answer, truth = replace(answer, probs=_unordered(answer.probs)), _unordered(truth)
+        steps = [_without_indices] * named + [_sorted] * isinstance(query.expr.type, ir.SetType)
+        for step in steps:
+            answer, truth = replace(answer, probs=_merged(answer.probs, step)), _merged(truth, step)
         left_out = dict.fromkeys(answer.probs, 0.0) if endless else {}  # by the oracle, as rare
         checks.assert_probs(answer, left_out | truth, resolves=resolves)
     _compare_evidence(posterior, case.exact.evidence, resolves)
 
 
-def _unordered(probs):
+def _merged(probs, respell):
+    masses = Counter()
+    for level, p in probs.items():
+        masses[respell(level)] += p
+    return dict(masses)
+
+
+def _without_indices(spelled):
+    """Names may take interchangeable objects in order, where the oracle deals them at random."""
+    return re.sub(r", \d+\)", ")", spelled)
+
+
+def _sorted(spelled):
     """The language does not fix the order in which a set's members are spelled."""
-
-    def members(spelled):
-        found = []
-        for part in spelled[1:-1].split(", "):
-            inside = found and found[-1].count("(") > found[-1].count(")")
-            found.append(f"{found.pop()}, {part}" if inside else part)
-        return sorted(found)
-
-    return {f"{{{', '.join(members(spelled))}}}": p for spelled, p in probs.items()}
+    members = []
+    for part in spelled[1:-1].split(", "):
+        inside = members and members[-1].count("(") > members[-1].count(")")
+        members.append(f"{members.pop()}, {part}" if inside else part)
+    return f"{{{', '.join(sorted(members))}}}"
 
 
 def _compare_real(answer, truth, resolves):

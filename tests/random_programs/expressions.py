@@ -175,7 +175,7 @@ class Expressions:
         of = words.object_type()
         if words.types[of].generated and not words.types[of].clock and words.chance(0.4):
             return f"#{of}"
-        if words.chance(0.2):
+        if not words.risky and words.chance(0.2):  # counting need not meet an element's fault
             return f"size({self.set(words.value_type(), scope, depth)})"
         return f"size({self.comprehension(None, scope, depth)})"
 
@@ -230,8 +230,8 @@ class Expressions:
         if self.words.chance(0.6):
             return self.simple(of, scope)
         items = self.comprehension(of, scope, depth)
-        if self.words.risky and self.words.chance(0.3):
-            return f"iota({items})"
+        if self.words.risky:
+            return f"iota({items})" if self.words.chance(0.3) else self.simple(of, scope)
         return f"(if size({items}) < 2 then iota({items}))"
 
     def _giving(self, of):

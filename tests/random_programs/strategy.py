@@ -16,6 +16,7 @@ from .programs import write_program
 NEGLIGIBLE = 1e-8  # the prior probability of a world that the oracle leaves out
 MOST_WORLDS = 1500
 LEAST_EVIDENCE = 0.02
+MOSTLY_NULL = 0.98  # past which few samples are left for a mean
 LEAST_FAULT = 0.02  # the prior probability of a faulty world that a sampler must meet
 IMPOSSIBLE_SHARE = 0.03  # of the programs with impossible evidence, those that are kept
 REFUSED_ON_READING = "two different values|invalid parameters|by zero|negative"
@@ -54,6 +55,8 @@ def solve(text):
         return Case(text, None, str(fault))
     if exact.evidence < LEAST_EVIDENCE:
         raise Unfit("its evidence is improbable")
+    if any(len(probs) > 1 and probs.get("null", 0) > MOSTLY_NULL for probs in exact.probs):
+        raise Unfit("a query is too seldom anything but null")
     return Case(text, exact)
 
 
