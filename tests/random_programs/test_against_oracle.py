@@ -7,11 +7,13 @@ The environment can ask for a long run, in which each variable is optional:
 
 import functools
 import os
+from dataclasses import replace
 
 import pytest
 
 from . import sample
 from .comparison import assert_agrees
+from .strategy import solve
 
 WAYS = [
     {"target": "native", "method": "lw", "samples": 50_000},
@@ -44,3 +46,26 @@ def test_a_random_program(number, way):
     case = cases()[number]
     print(case.text)  # shown if the test fails
     assert_agrees(case, BY_NAME[way])
+
+
+COIN = """
+random Real bias ~ Categorical({0.25 -> 1, 0.75 -> 1});
+random Boolean toss(Integer i) ~ Bernoulli(bias);
+random Boolean seen ~ Bernoulli(0.5);
+obs seen = true;
+query bias; query toss(0) == toss(1);
+"""
+
+
+@pytest.mark.parametrize(
+    ("right", "wrong", "complaint"),
+    [
+        ("0.75 -> 1", "0.75 -> 3", "the mean of bias is"),
+        ("toss(0) ==", "toss(0) !=", r"P\(toss"),
+        ("Bernoulli(0.5)", "Bernoulli(0.45)", "the evidence"),
+    ],
+)
+def test_the_comparison_tells_another_model(right, wrong, complaint):
+    case = replace(solve(COIN), text=COIN.replace(right, wrong))
+    with pytest.raises(AssertionError, match=rf"{complaint}.* ± .*, not"):
+        assert_agrees(case, BY_NAME["pyro-lw-scalar"] | {"samples": 400})
