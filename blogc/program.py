@@ -6,7 +6,7 @@ import importlib.util
 import itertools
 import linecache
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -99,6 +99,19 @@ class Program:
         arrays = deeply(lambda: lowering.lower(plan, whole=whole))
         code = deeply(lambda: emit.emit(arrays, target, f"It is in the array form{why}."))
         return Program(target, plan, code, time.perf_counter() - start, arrays=arrays)
+
+    def observable(self) -> Program:
+        """A copy of an array program in which every statement's function takes `obs`."""
+        from blogc_backends.array.emit import emit
+
+        assert self.arrays
+        arrays = self.arrays.observable()
+        return replace(self, _code=deeply(lambda: emit(arrays, self.target, "")), arrays=arrays)
+
+    @property
+    def names(self) -> Mapping[str, str]:
+        """The function for each family, by its key."""
+        return self._code.names
 
     @cached_property
     def source(self) -> str:

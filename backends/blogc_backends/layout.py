@@ -38,6 +38,8 @@ class Emitted:
     """The part of the model that each line stems from."""
     plugins: Mapping[str, tuple[str, Any]] = field(default_factory=dict)
     """For the name of each plug-in, the line that loads it, and what that loads."""
+    names: Mapping[str, str] = field(default_factory=dict)
+    """The function for each family, by its key."""
 
 
 def indented(lines: Iterable[Line]) -> list[Line]:

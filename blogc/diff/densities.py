@@ -9,6 +9,7 @@ from typing import Any
 from blogc import ir
 from blogc.analysis.plan import Plan
 from blogc.diagnostics import NOWHERE, Diagnostic, Span
+from blogc.diff.arrays import ArrayScorer
 from blogc.diff.results import DensityCheck, Mismatch, Verdict
 from blogc.diff.scalar import ScalarScorer
 from blogc.diff.subject import Subject
@@ -20,6 +21,7 @@ LONGEST_VALUE = 60
 
 SCORERS: dict[str, Callable[[Subject, str], Scorer]] = {
     "scalar": lambda model, target: ScalarScorer(model.compile(target, "scalar"), model.plan),
+    "array": lambda model, target: ArrayScorer(model.compile(target, "array")),
 }
 """For each form of a Pyro or NumPyro program, what makes its scorer for one of those targets.
 It raises `UnsuitedError` or `UsageError` if there is no such program."""

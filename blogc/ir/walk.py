@@ -120,10 +120,16 @@ def map_leaves(body: Expr, f: Callable[[Expr], Expr]) -> Expr:
 
 def free_variables(expr: Expr) -> list[n.Var]:
     """The variables that `expr` uses and does not bind, in order of first use."""
-    nodes = list(walk(expr))
-    bound = {b.var for node in nodes if isinstance(node, n.Comprehension) for b in node.bindings}
-    used = (node for node in nodes if isinstance(node, n.Var) and node not in bound)
-    return list(dict.fromkeys(used))
+    found: dict[n.Var, None] = {}
+    stack: list[tuple[Expr, frozenset[n.Var]]] = [(expr, frozenset())]
+    while stack:
+        node, bound = stack.pop()
+        if isinstance(node, n.Comprehension):
+            bound |= {binding.var for binding in node.bindings}
+        elif isinstance(node, n.Var) and node not in bound:
+            found[node] = None
+        stack += ((child, bound) for child in reversed(children(node)))
+    return list(found)
 
 
 def substitute(expr: Expr, values: Mapping[Expr, Expr]) -> Expr:

@@ -118,7 +118,7 @@ def _infer_arrays(
         return chains.infer_by_chains(program, options, progress)
     if options.method == "exact":
         return enumeration.over_arrays(program, options)
-    target = ArrayTarget(program)
+    target = ArrayTarget(program, options.samples)
     return infer(target, options, progress, target.pace, partial(_weigh, may_give_up))
 
 

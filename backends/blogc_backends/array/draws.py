@@ -75,7 +75,7 @@ def drawn(owner: Vectoriser, draw: ir.Draw, siblings: Sequence[ir.Draw], context
             return _choice(owner, draw, context)
         case "UniformInt", _:
             return _uniform(owner, draw, siblings, context)
-    return _parametric(owner, draw, context)
+    return _parametric(owner, draw, siblings, context)
 
 
 def _constant_keys(draw: ir.Draw) -> dict[ir.Value, ir.Expr] | None:
@@ -176,7 +176,9 @@ def _less(number: ir.Expr, offset: int) -> ir.Expr:
     return operation("subtract", ir.INTEGER, number, whole(offset)) if offset else number
 
 
-def _parametric(owner: Vectoriser, draw: ir.Draw, context: Context) -> Drawn:
+def _parametric(
+    owner: Vectoriser, draw: ir.Draw, siblings: Sequence[ir.Draw], context: Context
+) -> Drawn:
     entry = DISTRIBUTIONS[draw.distribution]
     if not entry.array:
         raise unbounded(f"{draw.distribution} takes one value at a time", draw.span)
@@ -195,7 +197,8 @@ def _parametric(owner: Vectoriser, draw: ir.Draw, context: Context) -> Drawn:
         support = tuple(ir.Const(ir.BOOLEAN, constants == [edge]) for edge in (0, 1))
     finite = name == "Bernoulli"
     template = entry.array
-    if name == "Binomial" and 0 <= (most := owner.extents.of(draw.args[0]).high) < MAX_SUPPORT:
+    trials = (owner.extents.of(d.args[0]).high for d in siblings if d.distribution == "Binomial")
+    if name == "Binomial" and 0 <= (most := max(trials)) < MAX_SUPPORT:
         template, finite = f"{template[:-1]}, size={int(most) + 1})", True
     harmless = tuple(map(ir.Const, entry.params.values(), entry.typical))
     return Drawn(Law(name, template, entry.continuous, finite), params, harmless, FALSE, support)

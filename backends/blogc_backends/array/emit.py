@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from blogc import ir
 from blogc.runtime.target import KINDS
@@ -61,18 +62,19 @@ def emit(arrays: Arrays, backend: str, why: str) -> Emitted:
     blocks += ((origin.span, printer.origin(origin)) for origin in origins)
     types = {query.text: query.expr.type for query in program.queries}
     queries = [f"{quoted(text)}: {_kind(printer, of)}" for text, of in types.items()]
-    ending = [*_axes(printer), *printer.data, literal("QUERIES = {", queries, "}")]
+    axes, bulk = [*_axes(printer)], printer.data
+    ending = [*axes, *bulk, literal("QUERIES = {", queries, "}")]
     if printer.strings:
         ending.insert(0, literal("STRINGS = [", map(quoted, printer.strings), "]"))
     body = separated(
         [_constants(printer), *in_source_order(program, blocks), *printer.helpers, *model]
     )
-    beside = (Line(line) for block in ending for line in (block[0], *block[1:3], block[-1]))
+    beside = (Line(line) for block in ending for line in (block[:1] if block in bulk else block))
     used = identifiers([*body, *beside]) | {"NULL", "torch" if backend == "pyro" else "numpyro"}
     refused = {method: reason.message for method, reason in refusals(arrays, backend).items()}
     needed = {fill.statement.family.key for fill in arrays.fills}
     left_out = [family.name for key, family in program.families.items() if key not in needed]
-    return render(
+    emitted = render(
         "array/program.py.j2",
         body,
         "".join("\n" + "\n".join(block) + "\n" for block in ending).rstrip(),
@@ -85,6 +87,7 @@ def emit(arrays: Arrays, backend: str, why: str) -> Emitted:
         support=support(backend, "array", used),
         refusals="\n    ".join(data_lines(refused, quoted)),
     )
+    return replace(emitted, names={key: printer.names[key] for key in program.families})
 
 
 def _constants(printer: ArrayFunctions) -> list[Line]:

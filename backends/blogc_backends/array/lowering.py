@@ -8,7 +8,7 @@ from __future__ import annotations
 import itertools
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from blogc import ir
 from blogc.analysis.cases import cardinality
@@ -43,6 +43,8 @@ class Fill:
     unobserved: Sequence[Row] = ()
     given: ir.Expr | None = None
     """Each variable is drawn, and this is the value that it is then seen to have, or null."""
+    observable: bool = False
+    """Its function takes values even if the evidence has none for it."""
 
     @property
     def is_drawn(self) -> bool:
@@ -50,7 +52,7 @@ class Fill:
 
     @property
     def is_observed(self) -> bool:
-        return bool(self.observed) or self.given is not None
+        return bool(self.observed) or self.given is not None or self.observable
 
 
 @dataclass(frozen=True, slots=True)
@@ -78,6 +80,13 @@ class Arrays:
     @property
     def fills(self) -> list[Fill]:
         return [fill for block in self.blocks for fill in block.fills]
+
+    def observable(self) -> Arrays:
+        blocks = (
+            replace(block, fills=tuple(replace(fill, observable=True) for fill in block.fills))
+            for block in self.blocks
+        )
+        return replace(self, blocks=tuple(blocks))
 
 
 def lower(plan: Plan, *, whole: bool) -> Arrays:
@@ -218,7 +227,7 @@ class _Lowering:
     def _fill(self, family: ir.Family, *, in_loop: bool) -> Fill:
         owner, key = self._owner, family.key
         rows, clamps = self._found.rows.get(key, {}), self._found.clamps.get(key, [])
-        self._check_types(family, rows)
+        self._check_arguments(family, rows)
         shape = None
         if family.type in ir.MATRICES:
             shape = owner.matrices.shape(ir.Read(family.type, key, (), span=family.span))
@@ -256,15 +265,12 @@ class _Lowering:
         )
         return math.prod(sizes) == len(rows)
 
-    def _check_types(self, family: ir.Family, rows: Mapping[Row, ir.Value]) -> None:
-        for param in family.params:
-            if not (
-                param.type in (ir.BOOLEAN, *WHOLE_TYPES) or isinstance(param.type, ir.ObjectType)
-            ):
-                raise unbounded(f"no array has a place for every {param.type}", family.span)
+    def _check_arguments(self, family: ir.Family, rows: Mapping[Row, ir.Value]) -> None:
+        if any(param.type in ir.MATRICES for param in family.params):
+            raise unbounded("no array has a place for every matrix", family.span)
         keys = [*rows, *(self._extents.instances.get(family.key) or ())]
-        if math.prod(around(column).size for column in zip(*keys, strict=True)) > 2**62:
-            raise unbounded("these arguments lie too far apart", family.span)
+        if math.prod(len(set(column)) for column in zip(*keys, strict=True)) > 2**62:
+            raise unbounded("there are too many combinations of arguments", family.span)
 
     def _check_densities(
         self, fill: Fill, clamps: Sequence[Evidence], rows: Mapping[Row, ir.Value]

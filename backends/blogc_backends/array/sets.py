@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from blogc import ir
 from blogc.analysis.objects import FALSE, TRUE, is_numbered
-from blogc.ir.walk import substitute
+from blogc.ir.walk import map_children
 from blogc.runtime.limits import NO_EXTREME, NOT_ONE
 from blogc_backends.array import terms
 from blogc_backends.array.terms import (
@@ -252,5 +252,15 @@ class Sets:
         same: dict[ir.Expr, ir.Expr] = {
             b.var: a.var for a, b in zip(then.axes, orelse.axes, strict=True)
         }
-        mask = where(test, then.mask, substitute(orelse.mask, same))
-        return Members(then.axes, mask, where(test, then.element, substitute(orelse.element, same)))
+        mask = where(test, then.mask, _renamed(orelse.mask, same))
+        return Members(then.axes, mask, where(test, then.element, _renamed(orelse.element, same)))
+
+
+def _renamed(expr: ir.Expr, names: Mapping[ir.Expr, ir.Expr]) -> ir.Expr:
+    """A guard can bring a set into another that has the same variable, and hides it."""
+    if isinstance(expr, ir.Comprehension):
+        hidden = {binding.var for binding in expr.bindings}
+        names = {old: new for old, new in names.items() if old not in hidden}
+    if isinstance(expr, ir.Var):
+        return names.get(expr, expr)
+    return map_children(expr, lambda child: _renamed(child, names))

@@ -9,6 +9,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from itertools import islice
 
 from blogc import ir
 from blogc.analysis import objects
@@ -25,6 +26,7 @@ from blogc_backends.array.sets import Context, Sets
 from blogc_backends.array.terms import WHEN, Axis, helper, negated, operation, unbounded, where
 
 MAX_CELLS = 4_000_000
+MAX_GROWTH = 500
 TOO_MANY_CELLS = "an array for this would have more than 4,000,000 cells"
 _VALUE_TYPES = (ir.BOOLEAN, ir.REAL, ir.NULL, ir.STRING, *WHOLE_TYPES, *ir.MATRICES)
 _CAN_FAIL = {"divide_time": "quotient", "remainder_time": "remainder", "round": "round_half_up"}
@@ -85,7 +87,11 @@ class Vectoriser:
             raise unbounded(TOO_MANY_CELLS, span)
 
     def test(self, expr: ir.Expr, context: Context) -> ir.Expr:
-        return self.truth(self.lower(expr, context))
+        """A test holds the guards of what can fail in it, and they hold the tests before it."""
+        lowered = self.truth(self.lower(expr, context))
+        if next(islice(walk(lowered), MAX_GROWTH * sum(1 for _ in walk(expr)), None), None):
+            raise unbounded("this depends on too many tests that can themselves fail", expr.span)
+        return lowered
 
     def truth(self, lowered: ir.Expr) -> ir.Expr:
         """A Boolean that may be null is held as an integer, which cannot serve as a mask."""
@@ -205,8 +211,6 @@ class Vectoriser:
                 return ir.Const(expr.type, expr.table.default)
             case ir.Lookup() if not {expr.type, *(a.type for a in args)}.isdisjoint(ir.MATRICES):
                 raise unbounded("an array cannot hold a table of matrices", expr.span)
-            case ir.Lookup() if any(arg.type in (ir.REAL, ir.STRING) for arg in args):
-                raise unbounded("only objects and whole numbers can index an array", expr.span)
         return replace(expr, args=tuple(args))
 
     def _function(self, key: str) -> ir.Definition:

@@ -83,7 +83,9 @@ def emit(plan: Plan, backend: str, stages: Stages | None, why: str) -> Emitted:
         recursive=bool(plan.recursive),
         main="\n".join(main),
     )
-    return replace(emitted, plugins=loads)
+    return replace(
+        emitted, plugins=loads, names={key: printer.names[key] for key in program.families}
+    )
 
 
 def query_kinds(program: ir.Program) -> list[tuple[str, Kind]]:

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
-from contextlib import nullcontext
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
 from typing import Any
 
 import jax
@@ -14,7 +14,7 @@ import numpyro
 from numpyro import handlers
 
 from blogc.diagnostics import UsageError
-from blogc.runtime.arrays.program import FAULT, OVERFLOW, ArrayProgram, Batch, Values
+from blogc.runtime.arrays.program import FAULT, OVERFLOW, Array, ArrayProgram, Batch, Values
 from blogc.runtime.replay.world import BACKEND_LOCK
 
 
@@ -71,6 +71,19 @@ class Worlds:
 
         compiled = self.compiled(draw, np.int64(0))
         return lambda seed: as_batch(compiled(np.int64(seed)))
+
+
+@contextmanager
+def eagerly() -> Iterator[None]:
+    """For one world at a time."""
+    with numpyro.validation_enabled(False), handlers.seed(rng_seed=0):
+        yield
+
+
+def log_probabilities(function: Callable[[], Any]) -> list[Array]:
+    """At each place of each site that a function observes."""
+    sites = (s for s in handlers.trace(function).get_trace().values() if s["type"] == "sample")
+    return [np.asarray(site["fn"].log_prob(site["value"])) for site in sites]
 
 
 def as_batch(fields: Any) -> Batch:

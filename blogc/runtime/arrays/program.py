@@ -19,7 +19,7 @@ from blogc.runtime.world import Fault
 
 ARRAY_NULL = -(2**63)
 FAULT, OVERFLOW = "fault in ", "overflow of "
-MAX_CELLS = 200_000_000  # in all the arrays that one world makes
+MAX_CELLS = 200_000_000  # for one world
 Array = NDArray[Any]
 Values = Mapping[str, Any]
 
@@ -55,7 +55,7 @@ class Worlds(Protocol):
     """One backend's way to run a program on many worlds."""
 
     cells: int
-    """In all the arrays of one world."""
+    """About how many one world needs at a time."""
     densities: int
 
     def drawer(self, size: int, *, latents: bool = False) -> Callable[[int], Batch]:

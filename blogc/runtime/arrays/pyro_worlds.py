@@ -11,28 +11,28 @@ import pyro
 import torch
 from pyro.poutine.util import site_is_factor, site_is_subsample
 
-from blogc.runtime.arrays.program import FAULT, OVERFLOW, ArrayProgram, Batch, Values
+from blogc.runtime.arrays.program import FAULT, OVERFLOW, Array, ArrayProgram, Batch, Values
 from blogc.runtime.replay.pyro_backend import seeded
 from blogc.runtime.replay.world import BACKEND_LOCK, faults_of
 
 
-class _Counting(torch.overrides.TorchFunctionMode):  # type: ignore[misc]
+class _Widest(torch.overrides.TorchFunctionMode):  # type: ignore[misc]
     cells = 1
 
     def __torch_function__(
         self, function: Any, types: Any, args: Any = (), kwargs: Any = None
     ) -> Any:
         result = function(*args, **(kwargs or {}))
-        self.cells += result.numel() if isinstance(result, torch.Tensor) else 0
+        self.cells = max(self.cells, result.numel() if isinstance(result, torch.Tensor) else 0)
         return result
 
 
 class Worlds:
     def __init__(self, program: ArrayProgram) -> None:
         self.program = program
-        with self.running(0), _Counting() as counting:
+        with self.running(0), _Widest() as widest:
             sites = _sample_sites(pyro.poutine.trace(program).get_trace())
-        self.cells = counting.cells
+        self.cells = 8 * (widest.cells + sum(site["value"].numel() for site in sites.values()))
         self._plates = {name: len(site["cond_indep_stack"]) for name, site in sites.items()}
         self._depth = max(self._plates.values(), default=0)
         self._latents = {
@@ -103,6 +103,19 @@ class Worlds:
             value = value.reshape(lead[0], *padding, *self._latents[name])
             trace.add_node(name, type="sample", value=value, is_observed=False, infer={})
         return trace
+
+
+@contextmanager
+def eagerly() -> Iterator[None]:
+    """For one world at a time."""
+    with seeded(0), pyro.validation_enabled(False):
+        yield
+
+
+def log_probabilities(function: Callable[[], Any]) -> list[Array]:
+    """At each place of each site that a function observes."""
+    sites = _sample_sites(pyro.poutine.trace(function).get_trace()).values()
+    return [site["fn"].log_prob(site["value"]).numpy() for site in sites]
 
 
 def _sample_sites(trace: Any) -> dict[str, Any]:

@@ -20,6 +20,8 @@ BATCHES = {"numpyro": (1 << 22, 1 << 13), "pyro": (1 << 24, 1 << 15), "gpu": (1 
 @dataclass(frozen=True)
 class ArrayTarget:
     program: ArrayProgram
+    limit: int | None
+    """On the worlds that will be drawn in all."""
     form = "array"
     stages = None
     notes = ()
@@ -36,7 +38,9 @@ class ArrayTarget:
     def batch_size(self) -> int:
         program = self.program
         cells, most = BATCHES["gpu" if program.device == "gpu" else program.backend]
-        return min(most, 1 << (max(1, cells // program.worlds.cells).bit_length() - 1))
+        return min(
+            most, self.limit or most, 1 << (max(1, cells // program.worlds.cells).bit_length() - 1)
+        )
 
     @property
     def pace(self) -> Pace:

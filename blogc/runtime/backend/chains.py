@@ -51,7 +51,7 @@ class _ChainTarget(ArrayTarget):
 
     @cached_property
     def draw(self) -> Callable[[int], Batch]:
-        return self.program.worlds.drawer(min(CANDIDATES, self.batch_size), latents=True)
+        return self.program.worlds.drawer(self.batch_size, latents=True)
 
     def load(self, engines: Sequence[Engine], *, chain: bool) -> Callable[[], Sampler]:
         _ = self.draw, self.kernel
@@ -124,5 +124,5 @@ def infer_by_chains(program: ArrayProgram, options: Options, progress: Progress)
         clock.compiling += run.compile_seconds
         return run, None
 
-    target = _ChainTarget(program, options.method)
+    target = _ChainTarget(program, CANDIDATES, options.method)
     return infer(target, options, progress, PACES[program.backend], begin)

@@ -47,7 +47,7 @@ def over_arrays(program: ArrayProgram, options: Options) -> Posterior:
 
     from blogc.runtime.arrays.numpyro_worlds import as_batch
 
-    target, worlds = ArrayTarget(program), program.worlds
+    target, worlds = ArrayTarget(program, None), program.worlds
     latents: dict[str, tuple[tuple[int, ...], int]] = worlds.latents  # type: ignore[attr-defined]
     count, strides = 1, {}
     for name, (shape, size) in latents.items():
