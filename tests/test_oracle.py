@@ -126,6 +126,8 @@ def test_spelling_and_null(query, spelled):
 def test_what_it_refuses():
     with pytest.raises(oracle.Unsupported):
         exact("random Real x ~ Gaussian(0, 1); query x > 0.0;")
+    with pytest.raises(oracle.Unsupported, match="null"):
+        exact("random Integer none ~ null; random Integer zero ~ 0; query none + 1 / zero;")
     with pytest.raises(oracle.Cycle):
         exact("random Boolean a ~ !a; query a;")
     with pytest.raises(oracle.NoFit):

@@ -6,7 +6,7 @@ class Cycle(Exception):
 
 
 class Unsupported(Exception):
-    """The model has a continuous variable that is not observed."""
+    """The worlds cannot be listed, or the language leaves the answer open."""
 
 
 class Fault(Exception):

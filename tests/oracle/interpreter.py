@@ -57,7 +57,7 @@ class Run:
         """A variable that the observation is the first to meet takes the seen value."""
         if sides := _sides(observation):
             read, other = sides[0]
-            args = self.values(read.args, scope)
+            args = self.arguments(read.args, scope)
             seen = self.value(other, scope)
             return self.variable(read.family, args, seen) == seen
         return self.value(observation.left, scope) == self.value(observation.right, scope)
@@ -70,8 +70,10 @@ class Run:
             if variable in self.active:
                 raise Cycle(variable)
             self.active.add(variable)
-            self.world.values[variable] = self._instantiate(variable, seen)
-            self.active.remove(variable)
+            try:
+                self.world.values[variable] = self._instantiate(variable, seen)
+            finally:
+                self.active.remove(variable)
         return self.world.values[variable]
 
     def _instantiate(self, variable, seen):
@@ -125,6 +127,20 @@ class Run:
     def values(self, exprs, scope):
         return tuple([self.value(expr, scope) for expr in exprs])
 
+    def arguments(self, exprs, scope):
+        """A null argument settles a call, so whether the others meet their faults is left open."""
+        found, faults = [], []
+        for expr in exprs:
+            try:
+                found.append(self.value(expr, scope))
+            except Fault as fault:
+                faults.append(fault)
+        if faults and None in found:
+            raise Unsupported("one argument is null, and another has a fault")
+        if faults:
+            raise faults[0]
+        return tuple(found)
+
     def value(self, expr, scope):
         match expr:
             case ir.Const():
@@ -132,15 +148,13 @@ class Run:
             case ir.Var():
                 return scope[expr.name]
             case ir.Read():
-                return self.variable(expr.family, self.values(expr.args, scope))
+                return self.variable(expr.family, self.arguments(expr.args, scope))
             case ir.Apply():
-                function, args = (
-                    self.program.functions[expr.function],
-                    self.values(expr.args, scope),
-                )
+                function = self.program.functions[expr.function]
+                args = self.arguments(expr.args, scope)
                 return None if None in args else self.value(function.body, _scope(function, args))
             case ir.Builtin():
-                return builtin(expr.function, self.values(expr.args, scope))
+                return builtin(expr.function, self.arguments(expr.args, scope))
             case ir.Lookup():
                 found = expr.table.results.get(self.values(expr.args, scope), expr.table.default)
                 return Bag(found) if isinstance(expr.type, ir.SetType) else found

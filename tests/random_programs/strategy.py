@@ -63,8 +63,10 @@ def solve(text):
 def _faults_often(program):
     try:
         oracle.exact(program, LEAST_FAULT)
-    except oracle.Fault as fault:
-        return not isinstance(fault, oracle.NoFit)
+    except (oracle.NoFit, oracle.Unsupported):
+        return False
+    except oracle.Fault:
+        return True
     return False
 
 
