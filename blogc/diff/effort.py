@@ -26,9 +26,9 @@ SECOND_RUN = 10  # times the samples of the first
 SIZE_PER_SECOND = 1_000  # of the whole time: the effective size that is enough for any way
 
 # Shares of the whole time.
-SLOW_WAYS = 0.12  # for all of those whose targets are checked already
-UNCHECKED = 0.06  # for a way whose target is not
-MOST_UNCHECKED = 0.3  # if it needs that much
+SLOW_WAYS = 0.07  # for all of those whose targets are checked already
+UNCHECKED = 0.05  # for a slow way whose target is not
+MOST_UNCHECKED = 0.3  # for any such way that needs it
 
 
 @dataclass(slots=True)
@@ -86,10 +86,10 @@ class Effort:
 
     def _other(self, way: Way) -> Run:
         unchecked = bool(Judgement(self.runs, self.questions).unchecked(way.target))
-        usual = self.time * max(way.share, UNCHECKED * unchecked)
+        usual = self.time * max(way.share, UNCHECKED * unchecked * way.is_slow)
         if way.speed is None:
             return self.runner.timed(way, self.time * MOST_UNCHECKED if unchecked else usual)
-        most = MOST_UNCHECKED * self.time if unchecked else SLOW_WAYS * self.time
+        most = self.time * (MOST_UNCHECKED if unchecked else SLOW_WAYS)
         if way.is_slow and not unchecked:
             most -= self._slow_seconds
         fewest = self._samples_needed(way)

@@ -17,6 +17,7 @@ from blogc.runtime.target import Kind
 
 EVIDENCE = "log evidence"
 LONGER = 10  # a guide with so many times the samples has seen the tails that matter
+UNLUCKY = 0.5  # one heavy sample can bring a run's own size down to this share of its due
 _WORST_FIRST = Verdict.DISAGREE, Verdict.TOO_NOISY, Verdict.AGREE, Verdict.REFERENCE
 
 
@@ -96,12 +97,13 @@ class Judgement:
         """A short run that has missed the rare, heavy samples cannot know it. Its guide does."""
         assert run.posterior
         answer, errors = run.posterior[place], run.way.errors
-        size, least = answer.ess, errors.least_size
+        size, trusted = answer.ess, answer.ess >= errors.least_size
         if (guide := guide_of(run.way, self._runs)) and guide.posterior:
             share = run.posterior.samples / guide.posterior.samples
-            size = min(size, share * guide.posterior[place].ess)
-            least = errors.least_guided_size if share * LONGER <= 1 else least
-        trusted = size >= least and not run.reason
+            expected = share * guide.posterior[place].ess
+            least = errors.least_guided_size if share * LONGER <= 1 else errors.least_size
+            size, trusted = min(size, expected), expected >= least and size >= UNLUCKY * least
+        trusted &= not run.reason
         if place in self.unlisted:
             answer = replace(answer, probs={"null": answer.probs.get("null", 0.0)})
             trusted &= not self._has_no_figures(place)

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import hashlib
+import importlib.util
 import math
 import time
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
 
 from blogc.diagnostics import BlogcError, InferenceError, ModelError, UnsuitedError, UsageError
@@ -18,6 +20,7 @@ from blogc.runtime.results import Posterior
 
 PATIENCE = 3  # how many times longer than planned a run may take
 WARM_UP_SECONDS = 2.0  # and this much more, as a backend compiles while it samples
+GRACE = 1.25  # how many times its time a way that keeps its own clock may take
 NATIVE_SETTLING_SECONDS = 0.3
 NEARLY_DONE = 0.8
 DOUBTFUL = "these answers are doubtful: "
@@ -51,12 +54,13 @@ class Watchdog:
         """It judges the pace after `settling` seconds of progress."""
         self._limit, self._settling = limit, settling
         self._start = self._moving_since = math.inf
-        self._first_share: float | None = None
+        self._first_share = self._last_share = math.inf
 
     def __call__(self, _method: str, share: float) -> None:
         now = time.perf_counter()
-        if self._first_share is None:
+        if share < self._last_share:  # it has begun, or begun again with larger arrays
             self._start, self._first_share = now, share
+        self._last_share = share
         if (done := share - self._first_share) <= 0:
             self._moving_since = now
             if now - self._start > self._limit:
@@ -105,7 +109,12 @@ class Runner:
         if (left := self.seconds_left) <= 0:
             return out_of_time(way)
         start = time.perf_counter()
-        run = self._attempt(way, None, min(seconds, left))
+        limit = min(seconds, left)
+        try:
+            with _alarm(way, start + GRACE * limit + WARM_UP_SECONDS):
+                run = self._attempt(way, None, limit)
+        except Overrun:
+            run = Run(way, reason=f"it had no answer after {limit:.2g} s")
         return replace(run, seconds=time.perf_counter() - start)
 
     def _attempt(self, way: Way, samples: int | None, limit: float) -> Run:
@@ -127,6 +136,18 @@ class Runner:
         except Exception as error:
             return stopped(way, error)
         return Run(way, posterior, reason=_doubt(posterior) if way.errors.mixes else "")
+
+
+def _alarm(way: Way, end: float) -> AbstractContextManager[object]:
+    if way.target != "pyro" or importlib.util.find_spec("pyro") is None:
+        return nullcontext()
+    from blogc.diff.pyro_alarm import Alarm
+
+    def check() -> None:
+        if time.perf_counter() > end:
+            raise Overrun(math.inf)
+
+    return Alarm(check)
 
 
 def out_of_time(way: Way) -> Run:

@@ -1,6 +1,7 @@
 """`blogc diff`: its table, its JSON and its exit statuses."""
 
 import importlib.util
+import itertools
 import json
 import subprocess
 import sys
@@ -115,6 +116,23 @@ def test_a_run_that_is_far_slower_than_planned_starts_again_with_fewer_samples(m
     assert "needs about 1,000 samples, or 10 s" in runner.counted(WAYS[0], 8_000, 1.0, 1_000).reason
     now.seconds = 21.0
     assert runner.counted(WAYS[0], 10, planned=1.0).verdict == "not run"
+
+
+def test_a_pyro_sampler_that_ignores_its_time_is_stopped(monkeypatch):
+    ticks = itertools.count()
+    monkeypatch.setattr(running, "time", SimpleNamespace(perf_counter=lambda: next(ticks)))
+    program = (
+        blogc.parse("random Real x ~ Gaussian(0, 1); query x;").compile("pyro", "scalar").model
+    )
+
+    def infer(**_):
+        for _ in range(100):
+            program()
+
+    way = next(way for way in WAYS if way.name == "pyro backend nuts")
+    run = running.Runner(SimpleNamespace(infer=infer), 1, None, deadline=60.0).timed(way, 10.0)
+    assert (run.verdict, run.reason) == ("too noisy", "it had no answer after 10 s")
+    program()  # the alarm is gone
 
 
 def test_progress_is_told_each_way():
