@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 import math
+import os
 import secrets
 import time as clock
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
+from contextlib import nullcontext
 from dataclasses import replace
 from functools import partial
 from itertools import count
 
 from blogc_backends.scalar.emit import query_kinds
 
-from blogc.diagnostics import InferenceError, ModelError, UnsuitedError, UsageError
+from blogc.diagnostics import InferenceError, ModelError, UsageError
 from blogc.diff import densities
 from blogc.diff.effort import Effort
 from blogc.diff.judging import Judgement, Questions, way_result
@@ -20,7 +22,8 @@ from blogc.diff.margins import FALSE_ALARM_RATE
 from blogc.diff.native import native_worlds
 from blogc.diff.probes import Probe, probes
 from blogc.diff.results import DensityCheck, Report, Verdict
-from blogc.diff.running import Runner, one_line
+from blogc.diff.running import Runner
+from blogc.diff.scoring import Scoring, aside, within
 from blogc.diff.subject import Subject
 from blogc.diff.ways import WAYS, Way
 from blogc.diff.worlds import World
@@ -35,6 +38,7 @@ LEAST_SCOUTING_SECONDS = 3.0
 SCORING = 0.03  # for each program, after its first world
 WORLDS_PER_SECOND = 1  # of the whole time
 VARIABLES_PER_SECOND = 100  # in all those worlds
+SLOW_TO_SCORE = "numpyro"
 MAX_TIME = 1e6
 
 
@@ -52,7 +56,8 @@ def compare(
 
     No way starts after `time` seconds, and each gets samples in proportion to it. `targets` and
     `methods` leave out the others, but the native target always runs. `progress` is told what is
-    running and what share of the ways is done. A fault of the model raises `ModelError`.
+    running and what share of the ways is done. With `threads=1`, everything
+    runs in this process. A fault of the model raises `ModelError`.
     """
     start = clock.perf_counter()
     seed = Options(seed=seed, threads=threads, time=time).seed
@@ -60,8 +65,7 @@ def compare(
         raise UsageError(f"the time must be at most {MAX_TIME:,.0f} seconds")
     seed = secrets.randbelow(10**9) if seed is None else seed
     ways = _chosen(targets, methods)
-    backends = [*dict.fromkeys(way.target for way in ways if way.target != "native")]
-    steps, total = count(), 1 + len(ways) + len(backends) * len(densities.SCORERS)
+    steps, total = count(), 1 + len(ways) + len(_backends(ways)) * len(densities.SCORERS)
 
     def announce(step: str) -> None:
         progress(step, min(1.0, next(steps) / total))
@@ -78,13 +82,7 @@ def compare(
     worlds = deeply(partial(_worlds, runner, time))
 
     effort = Effort(runner, questions, time, _world_size(worlds, model), announce)
-    effort.run_native([way for way in ways if way.target == "native"])
-    checks = []
-    for target in backends:
-        for form in densities.SCORERS:
-            announce(f"{target} {form} densities")
-            checks.append(deeply(partial(_score, runner, target, form, worlds, SCORING * time)))
-    effort.run_others([way for way in ways if way.target != "native"])
+    checks = _run_all(effort, ways, Scoring(probed, worlds, SCORING * time))
 
     runs = sorted(effort.runs, key=lambda run: ways.index(run.way))
     judgement = Judgement(runs, questions)
@@ -108,6 +106,27 @@ def compare(
         clock.perf_counter() - start,
         tuple(warnings),
     )
+
+
+def _run_all(effort: Effort, ways: Sequence[Way], scoring: Scoring) -> list[DensityCheck]:
+    runner, backends = effort.runner, _backends(ways)
+    apart = SLOW_TO_SCORE in backends and min(runner.threads or 2, os.cpu_count() or 1) > 1
+    with aside(scoring, SLOW_TO_SCORE) if apart else nullcontext() as collect:
+        effort.run_native([way for way in ways if way.target == "native"])
+        checks = []
+        for target in (target for target in backends if not (collect and target == SLOW_TO_SCORE)):
+            for form in densities.SCORERS:
+                effort.announce(f"{target} {form} densities")
+                checks.append(scoring.check(target, form, runner.seconds_left))
+        effort.run_others([way for way in ways if way.target != "native"])
+        if collect:
+            effort.announce(f"{SLOW_TO_SCORE} densities")
+            checks += collect(runner.seconds_left)
+    return checks
+
+
+def _backends(ways: Sequence[Way]) -> list[str]:
+    return [*dict.fromkeys(way.target for way in ways if way.target != "native")]
 
 
 def _chosen(targets: Texts, methods: Texts) -> list[Way]:
@@ -158,7 +177,7 @@ def _worlds(runner: Runner, time: float) -> list[World]:
     room = VARIABLES_PER_SECOND * time
     with program.located():
         found = native_worlds(target, runner.model.plan.program, runner.seed_for("worlds"))
-        for world in _within(found, SCORING * time):
+        for world in within(found, SCORING * time):
             worlds.append(world)
             if (room := room - len(world.variables)) < 0 or len(worlds) >= WORLDS_PER_SECOND * time:
                 break
@@ -170,28 +189,3 @@ def _world_size(worlds: Sequence[World], model: Subject) -> int:
         return 2 * sum(len(each.observation) for each in model.plan.evidence)
     first = worlds[0::2][:4]  # fresh ones, of which even a slow machine finds as many
     return math.ceil(sum(len(world.variables) for world in first) / len(first))
-
-
-def _score(
-    runner: Runner, target: str, form: str, worlds: Sequence[World], seconds: float
-) -> DensityCheck:
-    name = f"{target} {form}"
-    try:
-        scorer = densities.SCORERS[form](runner.model, target)
-        if runner.seconds_left <= 0:
-            return DensityCheck(name, Verdict.NOT_RUN, reason="the time ran out")
-        return densities.check(name, scorer, _within(worlds, seconds), runner.model.plan)
-    except (UnsuitedError, UsageError) as error:
-        return DensityCheck(name, Verdict.UNSUITED, reason=one_line(error))
-    except Exception as error:
-        return DensityCheck(name, Verdict.FAILED, reason=one_line(error))
-
-
-def _within(worlds: Iterable[World], seconds: float) -> Iterator[World]:
-    """The clock starts after the first, which pays for compiling."""
-    end = math.inf
-    for world in worlds:
-        yield world
-        end = min(end, clock.perf_counter() + seconds)
-        if clock.perf_counter() > end:
-            return

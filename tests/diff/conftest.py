@@ -5,7 +5,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from blogc.diff import comparison, effort, running
+from blogc.diff import comparison, effort, running, scoring
 from blogc.diff.ways import WAYS
 
 
@@ -14,6 +14,7 @@ def only(monkeypatch):
     """Stops the clocks, and gives a function that leaves just the ways that it names."""
     stopped = SimpleNamespace(perf_counter=lambda: 0.0)
     monkeypatch.setattr(running, "time", stopped)
+    monkeypatch.setattr(scoring, "time", stopped)
     monkeypatch.setattr(comparison, "clock", stopped)
     monkeypatch.setattr(effort, "FAR_SLOWER", math.inf)
 

@@ -5,10 +5,13 @@ from dataclasses import replace
 from itertools import islice
 
 import pytest
+from diffing import URN
 
 import blogc
 from blogc.diff import densities
 from blogc.diff.native import native_worlds
+from blogc.diff.results import DensityCheck
+from blogc.diff.scoring import Scoring, aside
 from blogc.runtime.threads import deeply
 
 RADAR = """\
@@ -133,3 +136,18 @@ def test_functions_whose_names_clash_in_python():
     worlds = first_worlds(model)
     result = check(model, worlds)
     assert (result.verdict, result.variables) == ("agree", 7 * len(worlds))
+
+
+def test_a_second_process_reports_agreement_and_leaves_the_rest(monkeypatch):
+    model = blogc.parse(URN)
+    world = first_worlds(model)[0]
+    monkeypatch.setattr(Scoring, "check", lambda *_: DensityCheck("here", "not run"))
+    for given, program in (world, "pyro scalar"), (changed(world, "#Ball", value=99), "here"):
+        with aside(Scoring(model, [given], 1.0), "pyro") as collect:
+            assert collect(600.0)[0].program == program
+
+
+def test_a_model_that_cannot_be_sent_stays_here():
+    model = blogc.parse(RADAR, plugins={"Flip": type("Local", (Flip,), {})})
+    with aside(Scoring(model, [], 1.0), "pyro") as collect:
+        assert collect is None

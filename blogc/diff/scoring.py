@@ -1,0 +1,119 @@
+"""Makes the density checks of a target, here or in a second process.
+
+JAX compiles each operation that it meets, which takes seconds in all. On a second core that costs
+nothing. Only agreement is taken from there: any other outcome is worked out again here.
+"""
+
+from __future__ import annotations
+
+import math
+import os
+import pickle
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from blogc.diagnostics import UnsuitedError, UsageError
+from blogc.diff import densities
+from blogc.diff.results import DensityCheck, Verdict
+from blogc.diff.running import one_line
+from blogc.diff.subject import Subject
+from blogc.diff.worlds import World
+from blogc.runtime.threads import deeply
+
+LEAST_WAIT = 10.0  # seconds for the second process, even after the time has run out
+_WORKER = f"import sys, {__name__} as scoring; scoring.serve(sys.argv[1])"
+
+
+@dataclass(frozen=True, slots=True)
+class Scoring:
+    model: Subject
+    worlds: Sequence[World]
+    seconds: float
+    """For each program, after its first world."""
+
+    def check(self, target: str, form: str, seconds_left: float = math.inf) -> DensityCheck:
+        return deeply(partial(self._check, target, form, seconds_left))
+
+    def _check(self, target: str, form: str, seconds_left: float) -> DensityCheck:
+        name = f"{target} {form}"
+        try:
+            scorer = densities.SCORERS[form](self.model, target)
+            if seconds_left <= 0:
+                return DensityCheck(name, Verdict.NOT_RUN, reason="the time ran out")
+            return densities.check(name, scorer, within(self.worlds, self.seconds), self.model.plan)
+        except (UnsuitedError, UsageError) as error:
+            return DensityCheck(name, Verdict.UNSUITED, reason=one_line(error))
+        except Exception as error:
+            return DensityCheck(name, Verdict.FAILED, reason=one_line(error))
+
+
+def within(worlds: Iterable[World], seconds: float) -> Iterator[World]:
+    """The clock starts after the first, which pays for compiling."""
+    end = math.inf
+    for world in worlds:
+        yield world
+        end = min(end, time.perf_counter() + seconds)
+        if time.perf_counter() > end:
+            return
+
+
+@contextmanager
+def aside(scoring: Scoring, target: str) -> Iterator[Callable[[float], list[DensityCheck]] | None]:
+    """Starts the second process, and gives a function that takes the seconds left and waits for
+    its checks. Gives None if the model cannot be sent there, as with tables and some plug-ins."""
+    with tempfile.TemporaryDirectory(prefix="blogc-diff-") as folder:
+        if (worker := _start(scoring, target, Path(folder))) is None:
+            yield None
+            return
+
+        def collect(seconds_left: float) -> list[DensityCheck]:
+            left = math.inf
+            try:
+                worker.wait(max(seconds_left, LEAST_WAIT))
+            except subprocess.TimeoutExpired:
+                left = 0.0
+            return [
+                _agreement(Path(folder, form)) or scoring.check(target, form, left)
+                for form in densities.SCORERS
+            ]
+
+        try:
+            yield collect
+        finally:
+            worker.kill()
+            worker.wait()
+
+
+def serve(folder: str) -> None:
+    """The second process."""
+    scoring, target = deeply(lambda: pickle.loads(Path(folder, "job").read_bytes()))
+    for form in densities.SCORERS:
+        if (check := scoring.check(target, form)).verdict is Verdict.AGREE:
+            Path(folder, form).write_bytes(pickle.dumps(check))
+
+
+def _start(scoring: Scoring, target: str, folder: Path) -> subprocess.Popen[bytes] | None:
+    with suppress(Exception):  # pickling raises many kinds
+        (folder / "job").write_bytes(deeply(lambda: pickle.dumps((scoring, target))))
+        return subprocess.Popen(
+            [sys.executable, "-P", "-c", _WORKER, str(folder)],
+            env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path), "JAX_PLATFORMS": "cpu"},
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+        )
+    return None
+
+
+def _agreement(path: Path) -> DensityCheck | None:
+    with suppress(OSError, EOFError, pickle.UnpicklingError):
+        check: DensityCheck = pickle.loads(path.read_bytes())
+        return check
+    return None
