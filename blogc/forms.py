@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import importlib.util
+import math
 from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING
@@ -16,7 +17,8 @@ from blogc.runtime.options import Options, check_choice
 if TYPE_CHECKING:
     from blogc.runtime.results import Posterior
 
-MANY = 100_000  # samples, which the scalar form would take minutes over
+CELLS_PER_VARIABLE = 10_000  # about as many take as long as one variable of the scalar form
+SCOUTS = 10_000  # native samples, in which to look for faults that arrays cannot place
 
 
 def export(plan: Plan, verdict: Verdict, target: str, form: str) -> Program:
@@ -115,10 +117,12 @@ def _in_arrays(
     if refusal := refusals(program.arrays, program.target).get(options.method):
         raise UnsuitedError(refusal)
     if "fault(" in program.source.partition("# ---- Support")[2]:
-        _scout(plan, verdict, MANY // 10)
-    fussy = optional and options.method == "auto" and (options.samples or 0) < MANY
+        _scout(plan, verdict, SCOUTS)
+    variables = 20 + sum(len(each.observation) for each in plan.evidence)
     try:
-        return program.infer(options, progress, may_give_up=fussy)
+        return program.infer(
+            options, progress, CELLS_PER_VARIABLE * variables if optional else math.inf
+        )
     except GaveUp:
         if optional:
             return None
@@ -131,7 +135,7 @@ def _in_arrays(
     except UnsuitedError:
         raise
     except ModelError as error:
-        _scout(plan, verdict, 10 * MANY)
+        _scout(plan, verdict, 100 * SCOUTS)
         if optional:
             return None
         help = "arrays work out every variable, needed or not: try --form scalar"

@@ -5,6 +5,7 @@ from __future__ import annotations
 import importlib.util
 import itertools
 import linecache
+import math
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
@@ -148,7 +149,7 @@ class Program:
         return ReplayTarget(self.target, self.model, query_kinds(self._plan.program), self._stages)
 
     def infer(
-        self, options: Options, progress: Progress, *, may_give_up: bool = False
+        self, options: Options, progress: Progress, most_cells: float = math.inf
     ) -> Posterior:
         """The array form may raise what `infer_arrays` does."""
         start = time.perf_counter() - self._seconds
@@ -156,7 +157,7 @@ class Program:
 
         with self.located():
             if self.arrays:
-                posterior = infer_arrays(self.target, self.model, options, progress, may_give_up)
+                posterior = infer_arrays(self.target, self.model, options, progress, most_cells)
             else:
                 posterior = infer_scalar(self.runnable(), options, progress)
         sampling = posterior.seconds["infer"]

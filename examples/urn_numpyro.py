@@ -1,5 +1,7 @@
 """A NumPyro program, compiled by blogc from urn.blog.
 
+It is in the scalar form, since the number of objects is unknown, and arrays would have to limit it.
+
 Each statement is a function, and a random variable is drawn the first time that it is read.
 `model` needs only NumPyro. Running this file prints the answers, through blogc's runtime.
 """

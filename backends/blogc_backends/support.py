@@ -53,9 +53,11 @@ def helper_names(backend: str, form: str) -> set[str]:
     return set(_helpers(backend, form))
 
 
-def support(backend: str, form: str, used: Iterable[str]) -> list[list[str]]:
-    """The helpers behind these names, by group."""
-    helpers = _helpers(backend, form)
+def support(
+    backend: str, form: str, used: Iterable[str], lacks: frozenset[str] = frozenset()
+) -> list[list[str]]:
+    """The helpers behind these names, by group, without their parts for what a model `lacks`."""
+    helpers = _helpers(backend, form, lacks)
     graph = {name: helper.uses & helpers.keys() for name, helper in helpers.items()}
     needed = reachable(graph, set(used) & helpers.keys())
     chosen = [helper for name, helper in helpers.items() if name in needed]
@@ -66,11 +68,11 @@ def support(backend: str, form: str, used: Iterable[str]) -> list[list[str]]:
 
 
 @cache
-def _helpers(backend: str, form: str) -> dict[str, _Helper]:
+def _helpers(backend: str, form: str, lacks: frozenset[str] = frozenset()) -> dict[str, _Helper]:
     own: dict[str, _Helper] = {}
     for template in _TEMPLATES[form]:
         for name, helper in _definitions(
-            fill(f"{template}.py.j2", backend=backend), backend
+            fill(f"{template}.py.j2", backend=backend, lacks=lacks), backend
         ).items():
             own.setdefault(name, helper)
     shared = _definitions(inspect.getsource(limits), backend)

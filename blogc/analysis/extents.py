@@ -155,6 +155,8 @@ class Extents:
                 return Interval(0, self._program.types[str(expr.of.type)].size - 1) or EMPTY
             case ir.Objects(type=ir.SetType(element=of)):
                 self._list(of)
+            case ir.Origin():
+                self._list(expr.of.type)
             case ir.Range():
                 return Interval(args[0].low, args[1].high) or EMPTY
             case ir.Aggregate(op="size"):

@@ -137,7 +137,7 @@ class ArrayScorer:
         if of == ir.STRING:
             return list(self._scope.get("STRINGS", ()))
         for axis in self._scope.values():
-            if hasattr(axis, "made") and axis.name.removeprefix("each ") == str(of):
+            if hasattr(axis, "distinct") and axis.name.removeprefix("each ") == str(of):
                 return [*map(axis.spell, range(axis.size))]
         declared = self._program.types[str(of)]
         return [*map(declared.spell, range(declared.size))]

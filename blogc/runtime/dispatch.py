@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Container
 from dataclasses import replace
 from functools import partial
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
 
 MAX_CAPACITY = 1 << 16
 LEAST_PILOT_SIZE = 10
+MANY = 100_000  # samples, which the scalar form would take minutes over
 _FORMS = {
     ("native", None): ("auto", "lw", "rejection", "mh", "smc"),
     ("pyro", "scalar"): ("auto", "lw", "rejection", "mh", "smc", "backend lw", "backend exact"),
@@ -87,11 +89,12 @@ def infer_arrays(
     model: Callable[..., dict[str, Any]],
     options: Options,
     progress: Progress,
-    may_give_up: bool = False,
+    most_cells: float = math.inf,
 ) -> Posterior:
     """Starts again with twice the slots for as long as some world overflows.
 
-    With `may_give_up`, it raises `GaveUp` if a pilot shows that weighting will not do.
+    Finite `most_cells` say that the scalar form is at hand. Then it raises `GaveUp` if one world
+    has more, or if `auto` finds that weighting will not do.
     """
     from blogc.runtime.arrays.program import ArrayProgram, Overflow, TooLarge
 
@@ -99,7 +102,10 @@ def infer_arrays(
     program, cause = ArrayProgram(backend, model, {}, options.device), "the arrays are too large"
     while max(program.capacity.values(), default=0) <= MAX_CAPACITY:
         try:
-            return _infer_arrays(program, options, progress, may_give_up)
+            if program.worlds.cells > most_cells:
+                break
+            fussy = options.method == "auto" and (options.samples or 0) < MANY
+            return _infer_arrays(program, options, progress, fussy and most_cells < math.inf)
         except Overflow as overflow:
             program = program.grown(overflow.args)
             cause = f"{' and '.join(overflow.args)} outgrew every array that fits"

@@ -121,4 +121,5 @@ def _judge(run: Run, options: Options, goal: int) -> list[str]:
 
 
 def _trusted_evidence(run: Run) -> float | None:
-    return run.log_evidence() if run.effective_size() >= 20 else None
+    assert isinstance(run, WeightedRun)
+    return run.log_evidence() if run.effective_weights >= 20 else None

@@ -28,7 +28,7 @@ class WeightedRun:
         self.method, self._setting, self._limit = method, setting, limit
         self._kinds = [kind for _, kind in setting.target.queries]
         self._summary = Summary.empty(self._kinds)
-        self._blame = (0, 0)
+        self._blame = (0, -1)
         start = time.perf_counter()
         self._new_sampler = setting.target.load([ENGINES[method]], chain=False)
         self.compile_seconds = time.perf_counter() - start
@@ -42,6 +42,11 @@ class WeightedRun:
     @property
     def work(self) -> int:
         return self._summary.work
+
+    @property
+    def effective_weights(self) -> float:
+        """The effective size of the weights alone, whatever the queries."""
+        return self._summary.effective_size
 
     def advance(self) -> Iterator[bool]:
         for _ in self._progress:

@@ -7,6 +7,7 @@ import oracle
 import pandas as pd
 import pytest
 from pytest import approx
+from ways import lazy
 
 import blogc
 
@@ -82,7 +83,7 @@ def test_for_means_each_statement_written_out(name):
 )
 def test_samplers_weigh_repeated_evidence(name, target, method, samples, resolves):
     model = blogc.parse(PAIRS[name][0])
-    posterior = model.infer(target=target, method=method, samples=samples, seed=1)
+    posterior = model.infer(**lazy(target), method=method, samples=samples, seed=1)
     for answer, truth in zip(posterior, written_out(name)[1].probs, strict=True):
         checks.assert_probs(answer, truth, resolves=resolves)
 
@@ -90,7 +91,7 @@ def test_samplers_weigh_repeated_evidence(name, target, method, samples, resolve
 @pytest.mark.parametrize(("target", "samples"), [("native", 100_000), ("pyro", 2_000)])
 def test_a_density_is_observed_of_each_object_in_a_random_number(target, samples):
     model = blogc.parse(f"{BIRDS} obs #Bird = 2; obs mass(b) = 1.6 for Bird b; {COUNTED}")
-    posterior = model.infer(target=target, samples=samples, seed=1)
+    posterior = model.infer(**lazy(target), samples=samples, seed=1)
     for answer, truth in zip(posterior, oracle.exact(model.ir).probs, strict=True):
         checks.assert_probs(answer, truth, resolves=12 / samples**0.5)
 
@@ -104,7 +105,7 @@ def test_lists_and_queries_range_over_a_table(target):
         query [i * j for Integer i, Integer j : 1 <= i & i <= 2 & i <= j & j <= 3];
         query twice(t) for Town t : Port(t);"""
     towns = pd.DataFrame({"Town": ["up", "mid", "low"], "Area": [3, 1, 2], "Port": [1, 0, 1]})
-    areas, products, *ports = blogc.parse(text, data=towns).infer(target=target, samples=10)
+    areas, products, *ports = blogc.parse(text, data=towns).infer(**lazy(target), samples=10)
     assert list(pd.DataFrame(areas.mean).to_numpy().flat) == approx([6, 2, 4])
     assert list(pd.DataFrame(products.mean).to_numpy().flat) == approx([1, 2, 3, 4, 6])
     assert {port.query: port.mean for port in ports} == approx({"twice(up)": 6, "twice(low)": 4})
@@ -112,7 +113,7 @@ def test_lists_and_queries_range_over_a_table(target):
 
 def test_a_bound_may_be_defined_below_its_list():
     text = "random RealMatrix v ~ [i for Integer i : 0 <= i & i < n]; fixed Integer n = 3; query v;"
-    (answer,) = blogc.parse(text).infer(target="pyro", samples=10)
+    (answer,) = blogc.parse(text).infer(**lazy("pyro"), samples=10)
     assert list(pd.DataFrame(answer.mean).to_numpy().flat) == approx([0, 1, 2])
 
 

@@ -8,6 +8,7 @@ import oracle
 import pandas as pd
 import pytest
 from pytest import approx
+from ways import lazy
 
 import blogc
 
@@ -110,7 +111,7 @@ def test_a_relational_model_gives_its_exact_answer(name, target, method, samples
     model, truths = random_model(name)
     assert model.verdict.status == "proved"
     assert not model.warnings
-    posterior = model.infer(target=target, method=method, samples=samples, seed=1)
+    posterior = model.infer(**lazy(target), method=method, samples=samples, seed=1)
     for answer, truth in zip(posterior, truths, strict=True):
         checks.assert_probs(answer, truth, resolves=resolves)
 
@@ -131,7 +132,7 @@ def test_chains_mean_what_calls_and_sets_do():
 @pytest.mark.parametrize("target", ["native", "pyro", "numpyro"])
 def test_aggregates_of_a_skeleton(target):
     model = blogc.parse(SHOPS, data=SKELETON)
-    posterior = model.infer(queries=BY_HAND.keys(), target=target, samples=10, seed=1)
+    posterior = model.infer(queries=BY_HAND.keys(), **lazy(target), samples=10, seed=1)
     found = {
         query: answer.mean if isinstance(BY_HAND[query], float) else max(answer.probs or [""])
         for query, answer in zip(BY_HAND, posterior, strict=True)
@@ -149,7 +150,7 @@ def test_the_oracle_has_the_same_aggregates():
 def test_the_least_of_nothing_is_a_fault(target):
     model = blogc.parse(SHOPS, data=SKELETON)
     with pytest.raises(blogc.ModelError, match=r"<query 1>:1:1: .*empty"):
-        model.infer(queries="min(s3.inverse(SoldBy).Stock)", target=target, samples=10)
+        model.infer(queries="min(s3.inverse(SoldBy).Stock)", **lazy(target), samples=10)
 
 
 @pytest.mark.parametrize(

@@ -65,10 +65,11 @@ def test_an_example_gives_its_exact_answer(name):
 
 
 @pytest.mark.parametrize("target", ["pyro", "numpyro"])
-def test_the_emitted_urn_is_current(target):
-    emitted = blogc.load(EXAMPLES / "urn.blog").compile(target).source
-    assert (EXAMPLES / f"urn_{target}.py").read_text("utf-8") == emitted, (
-        f"run: blogc compile examples/urn.blog --target {target} -o examples/urn_{target}.py"
+@pytest.mark.parametrize("name", ["urn", "growth"])
+def test_an_emitted_example_is_current(name, target):
+    emitted = blogc.load(EXAMPLES / f"{name}.blog").compile(target).source
+    assert (EXAMPLES / f"{name}_{target}.py").read_text("utf-8") == emitted, (
+        f"run: blogc compile examples/{name}.blog --target {target} -o examples/{name}_{target}.py"
     )
 
 

@@ -11,6 +11,8 @@ from dataclasses import replace
 
 import pytest
 
+import blogc
+
 from . import sample
 from .comparison import assert_agrees
 from .strategy import solve
@@ -21,6 +23,8 @@ WAYS = [
     {"target": "native", "method": "smc", "samples": 32_000},
     {"target": "pyro", "method": "lw", "form": "scalar", "samples": 1000},
     {"target": "numpyro", "method": "lw", "form": "scalar", "samples": 1000},
+    {"target": "pyro", "method": "lw", "form": "array", "samples": 10_000},
+    {"target": "numpyro", "method": "lw", "form": "array", "samples": 10_000},
 ]
 
 
@@ -45,7 +49,10 @@ def test_a_random_program(number, way):
     assert way in BY_NAME, f"the ways are {', '.join(BY_NAME)}"
     case = cases()[number]
     print(case.text)  # shown if the test fails
-    assert_agrees(case, BY_NAME[way])
+    try:
+        assert_agrees(case, BY_NAME[way])
+    except blogc.UnsuitedError as refusal:
+        pytest.skip(refusal.diagnostics[0].message)
 
 
 COIN = """

@@ -4,6 +4,7 @@ import math
 
 import pytest
 from pytest import approx
+from ways import lazy
 
 import blogc
 from blogc.ir import MATRICES, STRING, Builtin
@@ -106,7 +107,7 @@ def test_every_function_on_numbers_is_called():
     ids=["folded", "native", "pyro", "numpyro"],
 )
 def test_results(declaration, target):
-    posterior = calculations(declaration).infer(target=target, method="lw", samples=2, seed=1)
+    posterior = calculations(declaration).infer(**lazy(target), method="lw", samples=2, seed=1)
     found = {
         query: " or ".join(answer.probs) or approx(answer.mean, rel=1e-12)
         for query, answer in zip(EXPECTED, posterior, strict=True)

@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 from pytest import approx
 from scipy import special, stats
+from ways import lazy
 
 import blogc
 from blogc.ir import BOOLEAN, INTEGER, REAL
@@ -256,7 +257,7 @@ def test_constant_parameters_which_native_code_may_tabulate():
 def test_the_samplers_that_a_backend_lacks(name, target):
     declaration, law, _ = ordinary(name)
     text = f"{declaration} query floor(4 * x{name});"
-    (answer,) = blogc.parse(text).infer(target=target, method="lw", samples=1_000, seed=1)
+    (answer,) = blogc.parse(text).infer(**lazy(target), method="lw", samples=1_000, seed=1)
     counts = np.round(np.array([*answer.probs.values()]) * 1_000).astype(int)
     draws = np.repeat([int(level) for level in answer.probs], counts) / 4
     edges = np.array([1, 2, 3])
@@ -271,7 +272,7 @@ def test_evidence_is_weighed_by_its_density(target):
         declaration, law, value = ordinary(name)
         text += f"{declaration} obs x{name} = {str(value).lower()};\n"
         truth += log_density(name, law, value + 0)
-    posterior = blogc.parse(text + "query 1;").infer(target=target, method="lw", samples=2, seed=1)
+    posterior = blogc.parse(text + "query 1;").infer(**lazy(target), method="lw", samples=2, seed=1)
     assert posterior.log_evidence == approx(truth, abs=1e-9)
 
 
@@ -285,7 +286,7 @@ def test_the_edges_of_a_support(target):
         random Integer crowd ~ Poisson(1e9);
         random Integer misses ~ NegativeBinomial(1e9, 0.5);
         query rate; query top; query crowd % 2; query misses % 2;""")
-    posterior = model.infer(target=target, method="lw", samples=2000, seed=1)
+    posterior = model.infer(**lazy(target), method="lw", samples=2000, seed=1)
     truths = [{"1": 0.2, "2": 0.8}, {"2": 1.0}, *[{"0": 0.5, "1": 0.5}] * 2]
     for answer, truth in zip(posterior, truths, strict=True):
         checks.assert_probs(answer, truth, resolves=0.2)
@@ -296,4 +297,4 @@ def test_the_edges_of_a_support(target):
 def test_ends_that_cross_in_some_world(draw, target):
     model = blogc.parse(f"random Integer n ~ UniformInt(1, 2); random Real x ~ {draw}; query x;")
     with pytest.raises(blogc.ModelError, match="low"):
-        model.infer(target=target, method="lw", samples=100, seed=1)
+        model.infer(**lazy(target), method="lw", samples=100, seed=1)

@@ -10,6 +10,7 @@ import checks
 import numpy as np
 import pytest
 from scipy import stats
+from ways import lazy
 
 import blogc
 from blogc.runtime import engines
@@ -91,7 +92,7 @@ def test_the_seed_that_is_reported_repeats_the_run():
 @pytest.mark.parametrize("target", ["pyro", "numpyro"])
 def test_replayed_runs_repeat_even_side_by_side(target):
     def run(threads):
-        return outcome(target=target, method="lw", samples=70, seed=5, threads=threads)
+        return outcome(**lazy(target), method="lw", samples=70, seed=5, threads=threads)
 
     alone = run(1)
     with ThreadPoolExecutor(2) as pool:

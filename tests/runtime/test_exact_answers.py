@@ -8,6 +8,7 @@ import oracle
 import pytest
 from pytest import approx
 from scipy import stats
+from ways import lazy
 
 import blogc
 
@@ -88,7 +89,7 @@ def exact(text):
 def infer(text, target, method):
     samples = {"lw": 2_000, "rejection": 2_000, "mh": 4_000}[method]
     samples *= 250 if target == "native" else 1
-    return model(text).infer(target=target, method=method, samples=samples, seed=1)
+    return model(text).infer(**lazy(target), method=method, samples=samples, seed=1)
 
 
 def assert_exact(text, target, method):
@@ -146,7 +147,7 @@ def test_a_gaussian_posterior_that_may_be_null(target, method):
 
 @pytest.mark.parametrize(("target", "method"), WEIGHERS)
 def test_evidence_too_improbable_for_a_double(target, method):
-    posterior = model(UNDERFLOW).infer(target=target, method=method, samples=2_000, seed=1)
+    posterior = model(UNDERFLOW).infer(**lazy(target), method=method, samples=2_000, seed=1)
     low, high = stats.norm.logpdf(50, [0, 0.02])
     odds = math.exp(high - low)
     truth = {"true": odds / (1 + odds), "false": 1 / (1 + odds)}
@@ -161,3 +162,8 @@ def test_evidence_too_improbable_for_a_double(target, method):
 def test_a_point_mass_outweighs_a_density(target, method):
     assert exact(POINT_MASS).probs[0] == {"true": approx(1)}
     assert_exact(POINT_MASS, target, method)
+
+
+def test_a_rare_number_does_not_cost_a_chain_its_log_evidence():
+    text = "random Boolean rare ~ Bernoulli(0.0005); random Integer n ~ if rare then 1; query n;"
+    assert model(text).infer(method="mh", samples=10_000, seed=1).log_evidence == 0

@@ -6,6 +6,7 @@ from functools import cache
 
 import checks
 import pytest
+from ways import lazy
 
 import blogc
 from blogc.diagnostics import InferenceError, ModelError, UsageError
@@ -67,7 +68,7 @@ def fault_of(text, **options):
     + [(0, "pyro"), (1, "pyro"), (2, "pyro"), (2, "numpyro"), (3, "numpyro"), (5, "numpyro")],
 )
 def test_a_fault_is_placed_in_the_source(mode, target):
-    fault = fault_of(FAULTY, evidence=f"mode = {mode}", target=target, method="lw")
+    fault = fault_of(FAULTY, evidence=f"mode = {mode}", **lazy(target), method="lw")
     assert FAULTS[mode] in fault.message
     assert fault.span.line == mode + 3
 
@@ -96,7 +97,7 @@ def test_a_long_chain_of_dependencies_is_no_fault():
 @pytest.mark.parametrize("culprit", ["count = 0", "roll = 7"])
 def test_impossible_evidence_is_named(culprit, target, method):
     evidence = ["heads(0) = true", culprit, "heads(1) = true"]
-    fault = fault_of(COINS, evidence=evidence, target=target, method=method)
+    fault = fault_of(COINS, evidence=evidence, **lazy(target), method=method)
     assert "no world fits" in fault.message
     assert fault.span.text == culprit
 

@@ -8,6 +8,7 @@ import oracle
 import pytest
 from pytest import approx
 from scipy import stats
+from ways import lazy
 
 import blogc
 
@@ -53,7 +54,7 @@ def test_against_enumeration(name, target, method):
     assert model.verdict.status == "proved"
     exact = oracle.exact(model.ir)
     samples, resolves = (600_000, 0.05) if target == "native" else (2400, 1.0)
-    run = model.infer(target=target, method=method, samples=samples, seed=1)
+    run = model.infer(**lazy(target), method=method, samples=samples, seed=1)
     for answer, truth in zip(run, exact.probs, strict=True):
         checks.assert_probs(answer, truth, resolves=resolves)
     if method != "mh":
@@ -74,7 +75,7 @@ def test_forty_names_cost_no_luck(target, samples):
     odds = {str(n): math.comb(n, 40) * 0.075 ** (n - 40) / 4 for n in range(40, 44)}
     total = sum(odds.values())
     seen = stats.norm.logpdf(lengths).sum() + np.log(np.where(lengths > 0, 0.95, 0.9)).sum()
-    run = model.infer(target=target, method="lw", samples=samples, seed=1)
+    run = model.infer(**lazy(target), method="lw", samples=samples, seed=1)
     assert run.log_evidence == approx(math.log(total) + seen, abs=5 / samples**0.5)
     if target == "native":
         checks.assert_probs(run[0], {n: p / total for n, p in odds.items()}, resolves=0.02)

@@ -6,6 +6,7 @@ stands alone, so without the factor |V|/|V'| the chain lingers in the large worl
 
 import checks
 import pytest
+from ways import lazy
 
 import blogc
 
@@ -29,5 +30,5 @@ def test_native(coins):
 
 
 def test_replayed():
-    posterior = lopsided(3).infer(method="mh", target="numpyro", samples=10_000, seed=1)
+    posterior = lopsided(3).infer(method="mh", **lazy("numpyro"), samples=10_000, seed=1)
     checks.assert_probs(posterior["large"], {"true": 0.5, "false": 0.5}, resolves=0.14)

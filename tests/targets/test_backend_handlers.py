@@ -11,6 +11,7 @@ import oracle
 import pytest
 from features import MODELS
 from scipy import stats
+from ways import lazy
 
 import blogc
 
@@ -26,7 +27,7 @@ def alone(text, target):
 
     namespace = {"__name__": "emitted", "__builtins__": {**vars(builtins)}}
     namespace["__builtins__"]["__import__"] = guarded_import
-    exec(blogc.parse(text).compile(target).source, namespace)
+    exec(blogc.parse(text).compile(**lazy(target)).source, namespace)
     return namespace["model"]
 
 
@@ -124,7 +125,7 @@ def test_gradients_flow_through_reals(target):
 
 def test_a_program_carries_only_the_helpers_that_it_uses(target):
     for text in MODELS.values():
-        tree = ast.parse(source := blogc.parse(text).compile(target).source)
+        tree = ast.parse(source := blogc.parse(text).compile(**lazy(target)).source)
         used = {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)}
         support = source[: source.index("# ---- Support")].count("\n")
         helpers = {n.name for n in tree.body if hasattr(n, "name") and n.lineno > support}

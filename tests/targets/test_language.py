@@ -10,6 +10,7 @@ import checks
 import oracle
 import pytest
 from features import MODELS
+from ways import lazy
 
 import blogc
 from blogc.program import TARGETS
@@ -26,7 +27,7 @@ def solved(name):
 def test_a_target_agrees_with_the_oracle(name, target):
     model, exact = solved(name)
     samples, resolves = (200_000, 0.02) if target == "native" else (2000, 0.2)
-    posterior = model.infer(target=target, method="lw", samples=samples, seed=1)
+    posterior = model.infer(**lazy(target), method="lw", samples=samples, seed=1)
     for answer, truth in zip(posterior, exact.probs, strict=True):
         checks.assert_probs(answer, truth, resolves=resolves)
     ratio = math.exp(posterior.log_evidence) / exact.evidence
@@ -41,7 +42,7 @@ def test_equal_reals_are_spelled_alike(target):
         random Real sign ~ Categorical({-1 -> 1, 1 -> 1});
         query {sign * 0.0};
         query {sum({sign for Nothing n})};""")
-    posterior = model.infer(target=target, method="lw", samples=100, seed=1)
+    posterior = model.infer(**lazy(target), method="lw", samples=100, seed=1)
     assert [list(answer.probs) for answer in posterior] == [["{0.0}"], ["{0.0}"]]
 
 
@@ -78,7 +79,7 @@ random Integer pick(Integer i) ~ case i in {
 def test_a_fault_in_some_world_is_located(target, choice, line, cause):
     model = blogc.parse(FAULTS, "m.blog")
     with pytest.raises(blogc.ModelError) as caught:
-        model.infer(queries=f"pick({choice})", target=target, method="lw", samples=200, seed=1)
+        model.infer(queries=f"pick({choice})", **lazy(target), method="lw", samples=200, seed=1)
     assert re.match(rf"m\.blog:{line}:\d+: .*{cause}", str(caught.value))
 
 
@@ -91,8 +92,15 @@ def test_emitted_programs_pass_ruff(tmp_path):
     }
     for name, text in (MODELS | more).items():
         for target in TARGETS:
-            source = blogc.parse(text).compile(target).source
+            source = blogc.parse(text).compile(**lazy(target)).source
             (tmp_path / f"{name}_{target}.py").write_text(source, encoding="utf-8")
     ruff = [sys.executable, "-m", "ruff", "check", "--isolated", "--no-cache", tmp_path]
     done = subprocess.run(ruff, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
+
+
+@pytest.mark.parametrize("target", TARGETS)
+def test_equal_keys_of_two_types_add_their_weights(target):
+    model = blogc.parse("random Integer n ~ Categorical({0 -> 1, toInt(false) -> 1, 2 -> 2});")
+    (answer,) = model.infer(queries="n", **lazy(target), method="lw", samples=3000, seed=1)
+    checks.assert_probs(answer, {"0": 0.5, "2": 0.5}, resolves=0.1)

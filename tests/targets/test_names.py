@@ -10,6 +10,7 @@ import checks
 import oracle
 import pytest
 from features import MODELS
+from ways import lazy
 
 import blogc
 from blogc.frontend.blog.tokens import KEYWORDS
@@ -57,7 +58,7 @@ query word == "it's" | word == "say \"hi\"" | word == "a long string, with ( bra
 @pytest.mark.parametrize("text", [AWKWARD, STRINGS], ids=["names", "strings"])
 def test_awkward_text_keeps_its_meaning(text, target):
     model = blogc.parse(text, 'a """ file \\N{name}\n.blog')
-    posterior = model.infer(target=target, method="lw", samples=2500, seed=1)
+    posterior = model.infer(**lazy(target), method="lw", samples=2500, seed=1)
     for answer, truth in zip(posterior, oracle.exact(model.ir).probs, strict=True):
         checks.assert_probs(answer, truth, resolves=0.12)
 
@@ -86,11 +87,11 @@ def local_names(function):
 @pytest.mark.parametrize("name", MODELS)
 def test_the_source_may_take_every_name_that_its_program_uses(name, target):
     text = MODELS[name]
-    tree = ast.parse(blogc.parse(text).compile(target).source)
+    tree = ast.parse(blogc.parse(text).compile(**lazy(target)).source)
     words = names(tree).union(keyword.kwlist, *map(bound, tree.body))
     words = sorted(w for w in words - set(re.findall(r"\w+", text)) if w.lower() not in KEYWORDS)
     text += "".join(f"random Boolean {word} ~ Bernoulli(0.125);" for word in words)
-    source = blogc.parse(f"{text} query {' & '.join(words)};").compile(target).source
+    source = blogc.parse(f"{text} query {' & '.join(words)};").compile(**lazy(target)).source
 
     tree = ast.parse(source)
     defined = Counter(name for statement in tree.body for name in bound(statement))

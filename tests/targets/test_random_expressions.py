@@ -7,6 +7,7 @@ import re
 import checks
 import oracle
 import pytest
+from ways import lazy
 
 import blogc
 
@@ -55,7 +56,7 @@ def test_random_queries_agree_with_the_oracle(target, seed):
     rng, numbers = random.Random(seed), itertools.count()
     queries = [expression(of, 3, rng, numbers) for of in ["Boolean", "Integer", "Box"] * 8]
     model = blogc.parse(MODEL).extend(queries=queries)
-    posterior = model.infer(target=target, method="lw", samples=2000, seed=seed)
+    posterior = model.infer(**lazy(target), method="lw", samples=2000, seed=seed)
     for answer, truth in zip(posterior, oracle.exact(model.ir).probs, strict=True):
         assert answer.probs.keys() <= truth.keys(), answer.query
         counts = [answer.probs.get(level, 0) * posterior.samples for level in truth]

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from pytest import approx
 from series import observed
+from ways import lazy
 
 import blogc
 
@@ -15,6 +16,6 @@ def test_moves_find_the_posterior(target):
     model = blogc.parse(f"""
         random Real mu ~ Gaussian(0, 10000); random Real y(Timestep t) ~ Gaussian(mu, 1);
         {observed(values)} query mu;""")
-    (mu,) = model.infer(method="smc", target=target, samples=200, seed=1)
+    (mu,) = model.infer(method="smc", **lazy(target), samples=200, seed=1)
     checks.assert_within(mu.mean, values.mean(), checks.Z * mu.mcse, resolves=0.8)
     assert mu.sd == approx(len(values) ** -0.5, rel=0.4)

@@ -11,6 +11,7 @@ import oracle
 import pytest
 from pytest import approx
 from series import DRIFT, kalman, observed, readings
+from ways import lazy
 
 import blogc
 from blogc.program import TARGETS
@@ -34,7 +35,7 @@ def test_smoothing_and_filtering(target):
     model = blogc.parse(PLAIN + observed(values) + "query x(t) for Timestep t : t < @5;")
     samples, resolves = (200_000, 0.1) if target == "native" else (1500, 1.0)
     for truths, filter in ((smoothed, False), (filtered, True))[: 1 + (target != "numpyro")]:
-        run = model.infer(method="smc", target=target, samples=samples, seed=1, filter=filter)
+        run = model.infer(method="smc", **lazy(target), samples=samples, seed=1, filter=filter)
         for answer, truth in zip(run, truths, strict=True):
             assert_mean(answer, truth, resolves)
         assert run.log_evidence == approx(log_evidence, abs=10 / samples**0.5)
@@ -161,7 +162,7 @@ def test_against_enumeration(text, target):
     model = blogc.parse(text)
     exact = oracle.exact(model.ir)
     samples, resolves = (400_000, 0.04) if target == "native" else (1500, 0.7)
-    run = model.infer(method="smc", target=target, samples=samples, seed=1)
+    run = model.infer(method="smc", **lazy(target), samples=samples, seed=1)
     for answer, truth in zip(run, exact.probs, strict=True):
         checks.assert_probs(answer, truth, resolves=resolves)
     assert run.log_evidence == approx(math.log(exact.evidence), abs=20 / samples**0.5)
@@ -182,7 +183,7 @@ UNKNOWN_PULL = "random Real pull ~ UniformReal(0, 1);" + DRIFT.format(pull="pull
 def test_parameters_are_rejuvenated(target, length, samples):
     values = readings(length)
     model = blogc.parse(UNKNOWN_PULL + observed(values) + "query pull;")
-    (answer,) = model.infer(method="smc", target=target, samples=samples, seed=1)
+    (answer,) = model.infer(method="smc", **lazy(target), samples=samples, seed=1)
     assert_mean(answer, static_posterior(values), 0.04 if target == "native" else 0.8)
 
 
@@ -245,7 +246,7 @@ def test_a_chain_of_100_000_steps_with_no_evidence_on_the_way(target, method):
     model = blogc.parse("""
         random Integer n(Timestep t) ~ if t == @0 then Poisson(3) else n(prev(t)) + 1;
         obs n(@0) = 2; query n(@100000);""")
-    assert model.infer(target=target, method=method, samples=4, seed=1)[0].mean == 100_002
+    assert model.infer(**lazy(target), method=method, samples=4, seed=1)[0].mean == 100_002
 
 
 def test_impossible_evidence_names_its_time():
@@ -261,7 +262,7 @@ def test_impossible_evidence_names_its_time():
 def test_an_emitted_program_filters(tmp_path, target):
     values = readings(2)
     program = tmp_path / "drift.py"
-    source = blogc.parse(PLAIN + observed(values) + "query x(@0);").compile(target).source
+    source = blogc.parse(PLAIN + observed(values) + "query x(@0);").compile(**lazy(target)).source
     program.write_text(source, encoding="utf-8")
     command = [sys.executable, program, "--filter", "-n", "2000", "--seed", "1", "--json"]
     (answer,) = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)[

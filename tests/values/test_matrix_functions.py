@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from ways import lazy
 
 import blogc
 
@@ -121,7 +122,7 @@ nonrandom Boolean boxed(R3Vector) = VectorInRect[0, 2, 0, 1, 1, 3];
 @pytest.mark.parametrize(("target", "fixed"), [("native", True), *((t, False) for t in TARGETS)])
 def test_functions_of_matrices_agree_with_numpy(target, fixed):
     model = blogc.parse((FIXED if fixed else RANDOM) + FUNCTIONS)
-    posterior = model.infer(queries=[*EXPRESSIONS], target=target, method="lw", samples=2, seed=1)
+    posterior = model.infer(queries=[*EXPRESSIONS], **lazy(target), method="lw", samples=2, seed=1)
     for answer, (text, truth) in zip(posterior, EXPRESSIONS.items(), strict=True):
         assert np.shape(answer.mean) == np.shape(truth), text
         np.testing.assert_allclose(answer.mean, truth, rtol=1e-10, atol=1e-12, err_msg=text)
@@ -164,7 +165,7 @@ def test_a_fault_among_random_values_is_located(target):
     model = blogc.parse(f"{head}{arms}99 -> 0.0}};\nquery y;", "m.blog")
     for n, words in enumerate(FAULTS.values()):
         with pytest.raises(blogc.BlogcError, match=words) as caught:
-            model.infer(evidence=f"which = {n}", target=target, method="lw", samples=2)
+            model.infer(evidence=f"which = {n}", **lazy(target), method="lw", samples=2)
         assert f"m.blog:{head.count(chr(10)) + n + 1}:" in str(caught.value)
 
 

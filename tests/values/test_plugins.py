@@ -13,6 +13,7 @@ import checks
 import numpy as np
 import pytest
 from scipy import stats
+from ways import lazy
 
 import blogc
 
@@ -135,7 +136,7 @@ def test_classes_and_objects_are_distributions(target, method):
     """
     model = blogc.parse(text, plugins={"Die": Die, "Blur": Blur(1.5)})
     samples, scale = (20_000, 1) if target == "native" else (2500, 3)
-    sides, x = posterior = model.infer(target=target, method=method, samples=samples, seed=1)
+    sides, x = posterior = model.infer(**lazy(target), method=method, samples=samples, seed=1)
     assert not [warning for warning in posterior.warnings if "numba" in warning]
     checks.assert_probs(sides, checks.normalised({"2": 1 / 2, "3": 1 / 3}), resolves=0.15 * scale)
     checks.assert_within(x.mean, 1.0, checks.Z * x.mcse, resolves=0.4 * scale)
@@ -172,7 +173,7 @@ def test_functions_are_declared_or_annotated(target):
         query shout("é" + toString(n)); query other(Heads); query other(if n == 0 then Heads);
     """
     model = blogc.parse(text, plugins=[half, shout, other, backwards, outer])
-    posterior = model.infer(target=target, method="lw", samples=2, seed=1)
+    posterior = model.infer(**lazy(target), method="lw", samples=2, seed=1)
     assert not [warning for warning in posterior.warnings if "numba" in warning]
     assert [answer.mean for answer in posterior][:3] == [1.5, [1, 3], [[9, 3], [3, 1]]]
     assert [[*answer.probs] for answer in posterior][3:] == [["É3!"], ["Tails"], ["null"]]
@@ -206,7 +207,7 @@ def test_a_fault_in_a_plugin_is_located(target):
     model = blogc.parse("\n".join(lines), "m.blog", plugins=code)
     for n, (_, _, words) in enumerate(WRONG):
         with pytest.raises(blogc.BlogcError, match=words) as caught:
-            model.infer(evidence=f"k = {n}", target=target, method="lw", samples=2)
+            model.infer(evidence=f"k = {n}", **lazy(target), method="lw", samples=2)
         assert str(caught.value).startswith(f"m.blog:{n + 1}:")
 
 

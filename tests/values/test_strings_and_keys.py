@@ -8,6 +8,7 @@ from collections import Counter
 import checks
 import numpy as np
 import pytest
+from ways import lazy
 
 import blogc
 from blogc.library import strings
@@ -50,7 +51,7 @@ OUTCOMES = {  # when c is true, and when it is false
 def test_values_follow_a_coin(target, method):
     model = blogc.parse(COIN + TEXTS + MATRICES)
     coin, nullable, *answers = model.infer(
-        queries=["c", "Z", *OUTCOMES], target=target, method=method, samples=200, seed=1
+        queries=["c", "Z", *OUTCOMES], **lazy(target), method=method, samples=200, seed=1
     )
     shares = coin.probs["true"], coin.probs["false"]
     assert nullable.probs["null"] == pytest.approx(shares[1])
@@ -71,7 +72,7 @@ def test_evidence_on_a_choice_of_matrices_and_on_strings_is_weighted(target):
         obs C = [1, 2]; obs U = [1, 2]; obs letter = "b"; obs copy = "c";
         query sure;
     """)
-    posterior = model.infer(target=target, method="lw", samples=2, seed=1)
+    posterior = model.infer(**lazy(target), method="lw", samples=2, seed=1)
     truth = math.log(0.5 * 0.5 * (0.9 * 0.7 + 0.1 / 2**16))
     truth += strings.StringEditModel.log_density("c", "bc")
     assert posterior.log_evidence == pytest.approx(truth)
@@ -111,7 +112,7 @@ def test_compiled_string_samplers_agree_with_their_densities():
 def test_a_string_that_is_no_number_is_located(target):
     model = blogc.parse(f'{COIN}\nquery toInt(toString(c) + "1");', "m.blog")
     with pytest.raises(blogc.BlogcError, match=r"m\.blog:2:.*does not spell a number"):
-        model.infer(target=target, method="lw", samples=2)
+        model.infer(**lazy(target), method="lw", samples=2)
 
 
 @pytest.mark.parametrize("target", TARGETS)

@@ -4,6 +4,7 @@ import checks
 import numpy as np
 import pytest
 from scipy import stats
+from ways import lazy
 
 import blogc
 
@@ -68,7 +69,7 @@ def test_densities_agree_with_scipy(target):
     lines = [f"random {of} x{n} ~ {law};" for n, (of, law, _, _) in enumerate(DENSITIES)]
     evidence = [f"x{n} = {value}" for n, (_, _, value, _) in enumerate(DENSITIES)]
     posterior = blogc.parse(PARAMETERS + "\n".join(lines)).infer(
-        evidence=evidence, queries="sure", target=target, method="lw", samples=2, seed=1
+        evidence=evidence, queries="sure", **lazy(target), method="lw", samples=2, seed=1
     )
     assert posterior.log_evidence == pytest.approx(sum(row[3] for row in DENSITIES), abs=1e-8)
 
@@ -88,7 +89,7 @@ def test_a_value_outside_the_support_has_no_weight(target):
     text = f"random Integer k ~ UniformInt(0, {len(cases)}); query k;"
     for n, (of, law, value, other) in enumerate(cases):
         text += f"random {of} x{n} ~ if k == {n} then {law} else {other}; obs x{n} = {value};"
-    posterior = blogc.parse(text).infer(target=target, method="lw", samples=100, seed=1)
+    posterior = blogc.parse(text).infer(**lazy(target), method="lw", samples=100, seed=1)
     assert posterior["k"].probs == {str(len(cases)): 1.0}
 
 
@@ -116,7 +117,7 @@ def test_samplers_have_the_right_moments(target):
         text += "".join(f"query {number.replace('x', f'x{n}')};" for number in means)
         truths += means.values()
     samples, share = (200_000, 0.06) if target == "native" else (500, 1.1)
-    posterior = blogc.parse(text).infer(target=target, method="lw", samples=samples, seed=1)
+    posterior = blogc.parse(text).infer(**lazy(target), method="lw", samples=samples, seed=1)
     for answer, truth in zip(posterior, truths, strict=True):
         margin, resolves = checks.Z * answer.mcse, share * abs(truth)
         checks.assert_within(answer.mean, truth, margin, resolves=resolves, what=answer.query)
@@ -133,7 +134,7 @@ def test_a_conjugate_posterior(target, method):
         query x; query p;
     """)
     samples, share = (500_000, 0.07) if target == "native" else (700, 1.0)
-    x, p = model.infer(target=target, method=method, samples=samples, seed=1)
+    x, p = model.infer(**lazy(target), method=method, samples=samples, seed=1)
     gain = COV @ np.linalg.inv(COV + 4 * np.eye(2))
     shares = stats.dirichlet(np.add(ALPHA, [2, 0, 0]))
     truths = (
@@ -159,7 +160,7 @@ def test_a_dimension_that_is_random(target, method):
     samples, resolves = (200_000, 0.03) if target == "native" else (2000, 0.3)
     masses = {str(n): stats.norm.pdf(6, n, np.sqrt(n + 9)) for n in (1, 4)}
     truth = {n: mass / sum(masses.values()) for n, mass in masses.items()}
-    (answer,) = model.infer(target=target, method=method, samples=samples, seed=1)
+    (answer,) = model.infer(**lazy(target), method=method, samples=samples, seed=1)
     checks.assert_probs(answer, truth, resolves=resolves)
 
 
@@ -192,4 +193,4 @@ def test_a_bad_parameter_is_located(target):
     model = blogc.parse(f"{head}{arms}99 -> m}};\nquery x;", "m.blog")
     for n in range(len(BAD_PARAMETERS)):
         with pytest.raises(blogc.BlogcError, match=f"m.blog:{head.count(chr(10)) + n + 1}:"):
-            model.infer(evidence=f"k = {n}", target=target, method="lw", samples=2)
+            model.infer(evidence=f"k = {n}", **lazy(target), method="lw", samples=2)

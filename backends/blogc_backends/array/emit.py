@@ -12,9 +12,9 @@ from blogc_backends.array.functions import ArrayFunctions
 from blogc_backends.array.lowering import Arrays, Block, Fill
 from blogc_backends.array.suitability import refusals
 from blogc_backends.layout import (
+    WIDTH,
     Emitted,
     Line,
-    data_lines,
     fit,
     identifiers,
     in_source_order,
@@ -63,7 +63,12 @@ def emit(arrays: Arrays, backend: str, why: str) -> Emitted:
     types = {query.text: query.expr.type for query in program.queries}
     queries = [f"{quoted(text)}: {_kind(printer, of)}" for text, of in types.items()]
     axes, bulk = [*_axes(printer)], printer.data
-    ending = [*axes, *bulk, literal("QUERIES = {", queries, "}")]
+    short = f"QUERIES = {{{', '.join(queries)}}}"
+    ending = [
+        *axes,
+        *bulk,
+        [short] if len(short) <= WIDTH else literal("QUERIES = {", queries, "}"),
+    ]
     if printer.strings:
         ending.insert(0, literal("STRINGS = [", map(quoted, printer.strings), "]"))
     body = separated(
@@ -84,10 +89,29 @@ def emit(arrays: Arrays, backend: str, why: str) -> Emitted:
             why + f" It leaves out {', '.join(left_out)}, which nothing needs." * bool(left_out)
         ),
         open=bool(arrays.capacity),
-        support=support(backend, "array", used),
-        refusals="\n    ".join(data_lines(refused, quoted)),
+        support=support(backend, "array", used, _lacking(arrays)),
+        refusals="\n    ".join(
+            [
+                "{",
+                *(f"    {quoted(method)}: {quoted(why)}," for method, why in refused.items()),
+                "}",
+            ]
+        ),
     )
     return replace(emitted, names={key: printer.names[key] for key in program.families})
+
+
+def _lacking(arrays: Arrays) -> frozenset[str]:
+    fills = arrays.fills
+    features = {
+        "counts": arrays.capacity,
+        "given": any(fill.given or fill.observable for fill in fills),
+        "loops": any(block.is_loop for block in arrays.blocks),
+        "rounds": any(block.in_rounds for block in arrays.blocks),
+        "rows": any(fill.unobserved for fill in fills),
+        "matrices": any(fill.shape for fill in fills),
+    }
+    return frozenset(feature for feature, present in features.items() if not present)
 
 
 def _constants(printer: ArrayFunctions) -> list[Line]:

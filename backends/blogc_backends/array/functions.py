@@ -153,6 +153,8 @@ class ArrayFunctions(ArrayExpressions):
         if name == "Bernoulli" and constant:
             tame = all(SAFE_PROBABILITY < p < 1 - SAFE_PROBABILITY for p in known)
             return "dist." * tame + template
+        if name == "UniformReal" and all(map(is_constant, site.params)) and not fill.is_observed:
+            return template.replace("uniform", "dist.Uniform")
         if self.backend == "numpyro" and name == "Poisson":
             tame = constant and max(known) < SAFE_MEAN
             return template if tame else template.removeprefix("dist.")

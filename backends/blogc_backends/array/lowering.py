@@ -152,7 +152,10 @@ class _Lowering:
         return first_capacity(self._extents, family, seen)
 
     def _graph(self) -> dict[str, list[str]]:
-        """A clamp whose place depends on its own family is dropped, and its test remains."""
+        """A clamp whose place depends on its own family is dropped, and its test remains.
+
+        The exception is the count that makes up a total, which reads only the other counts.
+        """
         program, extents, graph = self._program, self._extents, {}
         for key, family in self._families.items():
             counts = (ordering.counts_behind(program, param.type) for param in family.params)
@@ -162,6 +165,10 @@ class _Lowering:
             for each in list(clamps):
                 assert each.clamp
                 parents = [*ordering.reads(program, extents, evidence.addresses(each.clamp))]
+                if not each.is_clamp and len(clamps) == 1 and key not in self._found.rows:
+                    parents = [
+                        p for p in parents if p != key or key in reachable(graph, graph[key])
+                    ]
                 if key in self._families and key not in reachable(graph, parents):
                     graph[key] = [*dict.fromkeys([*graph[key], *parents])]
                 elif any(map(is_continuous, leaves(program.families[key].body))):

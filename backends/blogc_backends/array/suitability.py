@@ -8,7 +8,7 @@ from blogc import ir
 from blogc.diagnostics import NOWHERE, Diagnostic, Span
 from blogc.ir.walk import walk
 from blogc_backends.array.lowering import Arrays, Fill
-from blogc_backends.array.statements import Site, is_random
+from blogc_backends.array.statements import Site, is_constant, is_random
 
 _STUCK = "which can trap Gibbs sampling"
 
@@ -81,6 +81,12 @@ def _gibbs(arrays: Arrays) -> Iterator[Diagnostic]:
     for fill, site in _latent(arrays):
         if not (site.law.continuous or _is_bounded(arrays, fill, site)):
             message = f"Gibbs sampling tries every value, and {_name(fill)} has too many"
+            yield Diagnostic(message, site.span)
+        bounded = site.law.name in ("UniformReal", "TruncatedGauss")
+        if site.law.name == "UniformVector" or (
+            bounded and not all(map(is_constant, site.params[-2:]))
+        ):
+            message = f"NumPyro's Gibbs sampler needs two constants to bound {_name(fill)}"
             yield Diagnostic(message, site.span)
     for span in _walls(arrays):
         yield Diagnostic(f"this evidence ties variables together, {_STUCK}", span)

@@ -260,4 +260,4 @@ class ScalarExpressions(Printer):
 
 
 def are_distinct_constants(items: Sequence[ir.Expr]) -> bool:
-    return all(isinstance(item, ir.Const) for item in items) and len(set(items)) == len(items)
+    return len({item.value for item in items if isinstance(item, ir.Const)}) == len(items)

@@ -34,7 +34,7 @@ class Worlds:
             sites = _sample_sites(pyro.poutine.trace(program).get_trace())
         self.cells = 8 * (widest.cells + sum(site["value"].numel() for site in sites.values()))
         self._plates = {name: len(site["cond_indep_stack"]) for name, site in sites.items()}
-        self._depth = max(self._plates.values(), default=0)
+        self._depth = program.model.__globals__["WORLD"]["rank"]
         self._latents = {
             name: s["value"].shape for name, s in sites.items() if not s["is_observed"]
         }

@@ -21,7 +21,6 @@ from blogc.runtime.runs import Clock, Pace, Run, Setting
 from blogc.runtime.target import MAX_WATCHED, Engine, Sampler, Samples, Snapshot
 
 CHUNK = 25  # steps in one call of a backend
-WARM_UP = 300
 MAX_DENSE = 50  # continuous values, for which NUTS learns a full mass matrix
 MAX_DIVERGENT = 0.02
 CANDIDATES = 1024  # worlds from the prior, among which a chain finds its start
@@ -33,8 +32,11 @@ PACES = {
 
 
 class Kernel(Protocol):
+    warm_up: int
+    """Steps, which are left out."""
+
     def start(self, seed: int, values: Values) -> Any:
-        """A chain's state, before its `WARM_UP` steps."""
+        """A chain's state, before its warm-up."""
 
     def advance(self, state: Any) -> tuple[Any, Batch, int]:
         """After `CHUNK` steps: the state, the worlds with their log joints, and the divergences."""
@@ -64,7 +66,7 @@ class _Chain:
     def __init__(self, target: _ChainTarget) -> None:
         self._target, self._state = target, None
         self._ahead: list[Batch] = []
-        self._warming = WARM_UP // CHUNK
+        self._warming = target.kernel.warm_up // CHUNK
         self._last: Values = {}
         self.work = self.steps = self.divergences = 0
 

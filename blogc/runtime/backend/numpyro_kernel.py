@@ -8,18 +8,19 @@ from typing import Any
 import jax
 import jax.numpy as jnp
 import numpy as np
-from numpyro import infer
+from numpyro import handlers, infer
 from numpyro.infer.gibbs import DiscreteGibbs
 from numpyro.infer.util import unconstrain_fn
 
 from blogc.runtime.arrays.numpyro_worlds import Worlds, as_batch
 from blogc.runtime.arrays.program import Batch, Values
-from blogc.runtime.backend.chains import CHUNK, MAX_DENSE, WARM_UP
+from blogc.runtime.backend.chains import CHUNK, MAX_DENSE
 
 
 class Kernel:
     def __init__(self, worlds: Worlds, method: str) -> None:
         self._worlds, model = worlds, worlds.program
+        self.warm_up = 1000 if method == "nuts" else 300
         self._smooth = [name for name, (_, size) in worlds.latents.items() if size is None]
         dimension = sum(math.prod(worlds.latents[name][0]) for name in self._smooth)
         self._kernel = infer.NUTS(model, dense_mass=dimension <= MAX_DENSE and method == "nuts")
@@ -39,8 +40,11 @@ class Kernel:
         return state, as_batch(fields), int(np.sum(diverged))
 
     def _first_state(self, seed: Any, values: Values) -> Any:
-        free = {**values, **unconstrain_fn(self._worlds.program, (), {}, values)}
-        return self._kernel.init(jax.random.key(seed), WARM_UP, free, (), {})
+        discrete = {name: value for name, value in values.items() if name not in self._smooth}
+        smooth = {name: values[name] for name in self._smooth}
+        model = handlers.condition(self._worlds.program, discrete)
+        free = discrete | unconstrain_fn(model, (), {}, smooth)
+        return self._kernel.init(jax.random.key(seed), self.warm_up, free, (), {})
 
     def _steps(self, state: Any) -> Any:
         constrain = self._kernel.postprocess_fn((), {})

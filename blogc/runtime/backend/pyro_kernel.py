@@ -12,7 +12,7 @@ from pyro.infer.autoguide import init_to_value
 
 from blogc.runtime.arrays.program import Batch, Values
 from blogc.runtime.arrays.pyro_worlds import Worlds
-from blogc.runtime.backend.chains import CHUNK, MAX_DENSE, WARM_UP
+from blogc.runtime.backend.chains import CHUNK, MAX_DENSE
 from blogc.runtime.replay.world import BACKEND_LOCK
 
 
@@ -24,6 +24,8 @@ class _State:
 
 
 class Kernel:
+    warm_up = 200
+
     def __init__(self, worlds: Worlds, method: str) -> None:
         self._worlds = worlds
 
@@ -35,7 +37,7 @@ class Kernel:
             init_strategy=init_to_value(values=tensors),
         )
         with BACKEND_LOCK, self._worlds.running(seed):
-            nuts.setup(WARM_UP)
+            nuts.setup(self.warm_up)
         return _State(nuts, nuts.initial_params, np.random.default_rng(seed))
 
     def advance(self, state: _State) -> tuple[_State, Batch, int]:

@@ -37,6 +37,8 @@ class Stopping(Messenger):  # type: ignore[misc]
         return stopping
 
     def _pyro_post_sample(self, site: dict[str, Any]) -> None:
+        if site["value"] is None:  # enumeration stops here, to come back with each value
+            return
         name = site["name"]
         self._observed += site["is_observed"]
         if name.startswith(FAILED_OBSERVATION):
