@@ -156,7 +156,8 @@ def out_of_time(way: Way) -> Run:
 
 def too_slow(way: Way, samples: float, seconds: float) -> Run:
     rough = float(f"{samples:.2g}")
-    return Run(way, reason=f"it needs about {rough:,.0f} samples, or {seconds:,.0f} s")
+    needs = f"it needs about {rough:,.0f} samples, or {seconds:,.0f} s"
+    return Run(way, reason=f"{needs}, which is beyond its share")
 
 
 def stopped(way: Way, error: Exception) -> Run:
