@@ -15,6 +15,7 @@ from numpyro import handlers
 
 from blogc.diagnostics import UsageError
 from blogc.runtime.arrays.program import FAULT, OVERFLOW, Array, ArrayProgram, Batch, Values
+from blogc.runtime.arrays.splitmix import SPLITMIX
 from blogc.runtime.replay.world import BACKEND_LOCK
 
 
@@ -28,7 +29,12 @@ class Worlds:
         self.densities = 0
         self.latents: dict[str, tuple[tuple[int, ...], int | None]] = {}
         """The shape of each latent site, and the size of its support if that is finite."""
-        equations = jax.make_jaxpr(self._survey)(jax.random.key(0)).eqns
+        self._generator: Any = SPLITMIX
+        try:
+            equations = jax.make_jaxpr(self._survey)(jax.random.key(0, impl=SPLITMIX)).eqns
+        except NotImplementedError:  # JAX draws Poisson counts with its own generator alone
+            self._generator = None
+            equations = jax.make_jaxpr(self._survey)(jax.random.key(0)).eqns
         self.cells = 1 + sum(math.prod(v.aval.shape) for each in equations for v in each.outvars)
 
     def _survey(self, key: Any) -> Any:
@@ -66,7 +72,7 @@ class Worlds:
 
     def drawer(self, size: int, *, latents: bool = False) -> Callable[[int], Batch]:
         def draw(seed: Any) -> Any:
-            keys = jax.random.split(jax.random.key(seed), size)
+            keys = jax.random.split(jax.random.key(seed, impl=self._generator), size)
             return jax.vmap(lambda key: self.world(key, {}, latents=latents))(keys)
 
         compiled = self.compiled(draw, np.int64(0))
