@@ -18,8 +18,10 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import Any
 
-from blogc.diagnostics import UnsuitedError, UsageError
+from blogc import ir
+from blogc.diagnostics import NOWHERE, Span, UnsuitedError, UsageError
 from blogc.diff import densities
 from blogc.diff.results import DensityCheck, Verdict
 from blogc.diff.running import one_line
@@ -67,7 +69,7 @@ def within(worlds: Iterable[World], seconds: float) -> Iterator[World]:
 @contextmanager
 def aside(scoring: Scoring, target: str) -> Iterator[Callable[[float], list[DensityCheck]] | None]:
     """Starts the second process, and gives a function that takes the seconds left and waits for
-    its checks. Gives None if the model cannot be sent there, as with tables and some plug-ins."""
+    its checks. Gives None if the model cannot be sent there, as with some plug-ins."""
     with tempfile.TemporaryDirectory(prefix="blogc-diff-") as folder:
         if (worker := _start(scoring, target, Path(folder))) is None:
             yield None
@@ -99,9 +101,23 @@ def serve(folder: str) -> None:
             Path(folder, form).write_bytes(pickle.dumps(check))
 
 
+class _Pickler(pickle.Pickler):
+    """Leaves out where the rows of tables were given, which only a mismatch would need."""
+
+    def reducer_override(self, value: object) -> Any:
+        if isinstance(value, ir.Rows):
+            return ir.Rows, (value.values, _nowhere)
+        return NotImplemented
+
+
+def _nowhere(_row: int) -> Span:
+    return NOWHERE
+
+
 def _start(scoring: Scoring, target: str, folder: Path) -> subprocess.Popen[bytes] | None:
     with suppress(Exception):  # pickling raises many kinds
-        (folder / "job").write_bytes(deeply(lambda: pickle.dumps((scoring, target))))
+        with (folder / "job").open("wb") as file:
+            deeply(lambda: _Pickler(file).dump((scoring, target)))
         return subprocess.Popen(
             [sys.executable, "-P", "-c", _WORKER, str(folder)],
             env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path), "JAX_PLATFORMS": "cpu"},
