@@ -6,6 +6,7 @@ import importlib.util
 import math
 from contextlib import suppress
 from dataclasses import replace
+from functools import cache, partial
 from typing import TYPE_CHECKING
 
 from blogc.analysis.plan import Plan
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
     from blogc.runtime.results import Posterior
 
 CELLS_PER_VARIABLE = 10_000  # about as many take as long as one variable of the scalar form
-SCOUTS = 10_000  # native samples, in which to look for faults that arrays cannot place
+SCOUTING = 20_000_000  # variables, among which native code looks for a fault
 
 
 def export(plan: Plan, verdict: Verdict, target: str, form: str) -> Program:
@@ -116,13 +117,11 @@ def _in_arrays(
     assert program.arrays
     if refusal := refusals(program.arrays, program.target).get(options.method):
         raise UnsuitedError(refusal)
-    if "fault(" in program.source.partition("# ---- Support")[2]:
-        _scout(plan, verdict, SCOUTS)
     variables = 20 + sum(len(each.observation) for each in plan.evidence)
+    scout = cache(partial(_scout, plan, verdict, 1 + SCOUTING // variables))
+    most_cells = CELLS_PER_VARIABLE * variables if optional else math.inf
     try:
-        return program.infer(
-            options, progress, CELLS_PER_VARIABLE * variables if optional else math.inf
-        )
+        return program.infer(options, progress, most_cells=most_cells, on_doubt=scout)
     except GaveUp:
         if optional:
             return None
@@ -135,7 +134,7 @@ def _in_arrays(
     except UnsuitedError:
         raise
     except ModelError as error:
-        _scout(plan, verdict, 100 * SCOUTS)
+        scout()
         if optional:
             return None
         help = "arrays work out every variable, needed or not: try --form scalar"

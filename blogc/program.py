@@ -5,7 +5,6 @@ from __future__ import annotations
 import importlib.util
 import itertools
 import linecache
-import math
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
@@ -148,16 +147,14 @@ class Program:
 
         return ReplayTarget(self.target, self.model, query_kinds(self._plan.program), self._stages)
 
-    def infer(
-        self, options: Options, progress: Progress, most_cells: float = math.inf
-    ) -> Posterior:
-        """The array form may raise what `infer_arrays` does."""
+    def infer(self, options: Options, progress: Progress, **limits: Any) -> Posterior:
+        """`limits` are for `dispatch.infer_arrays`."""
         start = time.perf_counter() - self._seconds
         from blogc.runtime.dispatch import infer_arrays, infer_scalar
 
         with self.located():
             if self.arrays:
-                posterior = infer_arrays(self.target, self.model, options, progress, most_cells)
+                posterior = infer_arrays(self.target, self.model, options, progress, **limits)
             else:
                 posterior = infer_scalar(self.runnable(), options, progress)
         sampling = posterior.seconds["infer"]

@@ -15,6 +15,7 @@ from blogc import ir
 from blogc.analysis import intervals
 from blogc.analysis.graph import components, symbol_graph
 from blogc.analysis.intervals import ANY, EMPTY, LARGE, NATURAL, WHOLE_TYPES, Interval, hull
+from blogc.analysis.shapes import Shapes
 from blogc.ir.walk import children, walk
 from blogc.library.functions import FUNCTIONS
 
@@ -37,6 +38,7 @@ class Extents:
         self.values: dict[str, Interval] = {}
         self.instances: dict[str, set[Row] | None] = {}
         """The arguments at which a family is read, or None if they are not all constants."""
+        self._shapes = Shapes(program)
         self._ranges: dict[int, Interval] = {}
         self._results: dict[tuple[str, tuple[Interval, ...]], Interval] = {}
         self._tables: dict[ir.Table, Interval] = {}
@@ -143,6 +145,8 @@ class Extents:
                 return self._apply(expr.function, tuple(args))
             case ir.Builtin():
                 return intervals.of_builtin(expr.function, args)
+            case ir.Draw(distribution="Discrete") if shape := self._shapes.of(expr.args[0]):
+                return Interval(0, math.prod(shape) - 1)
             case ir.Draw():
                 return intervals.of_draw(expr.distribution, args)
             case ir.Lookup(table=table):

@@ -90,6 +90,7 @@ def infer_arrays(
     options: Options,
     progress: Progress,
     most_cells: float = math.inf,
+    on_doubt: Callable[[], None] = lambda: None,
 ) -> Posterior:
     """Starts again with twice the slots for as long as some world overflows.
 
@@ -99,7 +100,8 @@ def infer_arrays(
     from blogc.runtime.arrays.program import ArrayProgram, Overflow, TooLarge
 
     check_form(backend, "array", options)
-    program, cause = ArrayProgram(backend, model, {}, options.device), "the arrays are too large"
+    program = ArrayProgram(backend, model, {}, options.device, on_doubt)
+    cause = "the arrays are too large"
     while max(program.capacity.values(), default=0) <= MAX_CAPACITY:
         try:
             if program.worlds.cells > most_cells:

@@ -74,6 +74,18 @@ def test_a_series_of_vectors_matches_the_kalman_filter(target):
         checks.assert_within(cell, truth, checks.Z * last.mcse, resolves=0.15)
 
 
+def test_a_topic_indexes_a_family_of_vectors():
+    (same,) = weigh("""
+        random RealMatrix mix ~ Dirichlet([1; 1]);
+        random RealMatrix words(Integer topic) ~ Dirichlet([1; 1; 1]);
+        random Integer topic(Integer i) ~ Discrete(mix);
+        random Integer word(Integer i) ~ Discrete(words(topic(i)));
+        obs word(0) = 2; obs word(1) = 2;
+        query topic(0) == topic(1);""")
+    truth = checks.normalised({"true": 2 / 3 / 6, "false": 1 / 3 / 9})
+    checks.assert_probs(same, truth, resolves=0.05)
+
+
 CROWD = """
 type Fish; random Real rate ~ Categorical({2 -> 1, 70 -> 1});
 #Fish ~ Poisson(rate);
@@ -130,6 +142,11 @@ def test_a_branch_that_is_not_taken_cannot_fail(target):
 def test_a_fault_is_located(form):
     with pytest.raises(blogc.ModelError, match=r"m\.blog:3:\d+: invalid parameters for Gaussian"):
         weigh(FAULTS + "query spread(0);", form=form)
+
+
+def test_a_fault_that_rules_its_own_world_out_is_still_found():
+    with pytest.raises(blogc.ModelError, match=r"m\.blog:5:\d+: integer division by zero"):
+        weigh(FAULTS + "obs 6 / n == 3;")
 
 
 def test_a_fault_in_a_variable_that_is_not_needed_leaves_the_scalar_form():

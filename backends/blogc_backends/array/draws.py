@@ -188,6 +188,8 @@ def _parametric(
     if entry.packed:
         shapes = [owner.matrices.shape(arg) for arg in draw.args]
         harmless = _harmless_matrices(draw, shapes)
+        if name == "Discrete" and owner.extents.of(draw).size < math.prod(shapes[0]):
+            raise unbounded("the shape of this matrix varies", draw.span)
         law = Law(name, entry.array, entry.continuous, name == "Discrete", shape=tuple(shapes))
         return Drawn(law, params, harmless, support=params * (name == "UniformVector"))
     if len(constants) == len(params) and not entry.valid(*constants):

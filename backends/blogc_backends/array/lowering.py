@@ -17,11 +17,11 @@ from blogc.analysis.graph import components, cycles, reachable, symbol_graph, us
 from blogc.analysis.intervals import WHOLE_TYPES
 from blogc.analysis.objects import TRUE
 from blogc.analysis.plan import Evidence, Plan
+from blogc.analysis.shapes import Shape
 from blogc.ir.walk import leaves
 from blogc.library.distributions import is_continuous
 from blogc_backends.array import evidence, ordering, terms
 from blogc_backends.array.capacity import MAX_CAPACITY, first_capacity
-from blogc_backends.array.matrices import Shape
 from blogc_backends.array.sets import Context
 from blogc_backends.array.statements import Statement, statement
 from blogc_backends.array.terms import Axis, unbounded

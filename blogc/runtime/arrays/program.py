@@ -69,6 +69,8 @@ class ArrayProgram:
     capacity: Mapping[str, int] = field(default_factory=dict)
     """Where it differs from the program's own."""
     device: str = "cpu"
+    on_doubt: Callable[[], None] = field(default=lambda: None)
+    """Called if a world that is ruled out has a fault, which may be what ruled it out."""
 
     def __call__(self) -> dict[str, Any]:
         return self.model(dict(self.capacity)) if self.capacity else self.model()
@@ -91,17 +93,25 @@ class ArrayProgram:
         readings = self.model.__globals__["QUERIES"].items()
         return [(text, how if how in KINDS.values() else "label") for text, how in readings]
 
+    def check_capacity(self, batch: Batch) -> None:
+        full = (
+            name for name, flag in batch.flags.items() if name.startswith(OVERFLOW) and flag.any()
+        )
+        if counts := [name.removeprefix(OVERFLOW) for name in full]:
+            raise Overflow(*counts)
+
     def samples(self, batch: Batch, densities: int = 0) -> Samples:
         """Its possible worlds. Raises `Overflow`, or a `Fault` of one of those."""
+        self.check_capacity(batch)
         raised = [name for name, flag in batch.flags.items() if flag.any()]
-        if counts := [name.removeprefix(OVERFLOW) for name in raised if name.startswith(OVERFLOW)]:
-            raise Overflow(*counts)
         done, possible = len(batch.log_weights), batch.log_weights != -np.inf
         batch = batch if possible.all() else batch[possible]
         for name in raised:
             if batch.flags[name].any():
                 place, _, message = name.removeprefix(FAULT).partition(": ")
                 raise Fault(message, self.line_of(place.split()[0]))
+        if raised:
+            self.on_doubt()
         if not (batch.log_weights < np.inf).all():
             raise Fault(INFINITE_DENSITY)
         readings = self.model.__globals__["QUERIES"].values()

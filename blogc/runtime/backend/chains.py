@@ -85,9 +85,12 @@ class _Chain:
     def _start(self, seed: int) -> bool:
         """At one of the prior's worlds, chosen by weight, so that no chain starts impossible."""
         batch = self._target.draw(seed)
-        self._target.program.samples(batch[np.isfinite(batch.log_weights)])
+        self._target.program.check_capacity(batch)
         self.work += 1
-        usable = np.isfinite(batch.log_weights)
+        faulty = np.any([*batch.flags.values(), np.zeros(len(batch.log_weights))], axis=0)
+        usable = np.isfinite(batch.log_weights) & ~faulty
+        if faulty.all():
+            self._target.program.samples(batch)
         if usable.any():
             noise = np.random.default_rng(seed).gumbel(size=len(usable))
             chosen = np.where(usable, batch.log_weights + noise, -np.inf).argmax()
