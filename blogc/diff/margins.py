@@ -93,7 +93,7 @@ def _level_gaps(own: Reading, reference: Reading, figures: int) -> Iterator[Gap]
         _level_margins(reference, columns[1], figures),
     )
     for level, p, q, first, second in zip(levels, *columns, *margins, strict=True):
-        error = math.sqrt(max(0.0, p * (1 - p)) / own.size)
+        error = math.sqrt(p * (1 - p) / own.size) if p < 1 - ABSOLUTE_ROUNDING else 0.0
         yield Gap(f"P({level})", p, error, q, first + second + RELATIVE_ROUNDING)
 
 
