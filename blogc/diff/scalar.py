@@ -4,13 +4,11 @@ from __future__ import annotations
 
 import functools
 import math
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass
-from inspect import isfunction
 from typing import Any
 
 import numpy as np
-from blogc_backends.names import Names
 
 from blogc import ir
 from blogc.analysis.plan import Plan
@@ -47,7 +45,8 @@ class ScalarScorer:
 
         scope = self._model.__globals__
         self._torch = scope["torch"] if program.target == "pyro" else None
-        for name, family in _functions(self._program, scope):
+        for key, name in program.names.items():
+            family = self._program.families[key]
             scope[name] = scope["variable"](self._recording(family, scope[name].__wrapped__))
         if "categorical" in scope:
             scope["categorical"] = functools.partial(self._choose, scope["categorical"])
@@ -125,15 +124,6 @@ class ScalarScorer:
 
     def _tensor(self, value: Any) -> Any:
         return value if self._torch is None else self._torch.as_tensor(value)
-
-
-def _functions(program: ir.Program, scope: dict[str, Any]) -> Iterator[tuple[str, ir.Family]]:
-    """Each family's function has the first of the names that the printer tries for it."""
-    variables = {name for name, f in scope.items() if isfunction(f) and hasattr(f, "__wrapped__")}
-    names = Names()
-    for family in sorted(program.families.values(), key=lambda family: family.makes is not None):
-        tried = (names.fresh(family.key.replace("#", "number_").rstrip(")")) for _ in scope)
-        yield next(name for name in tried if name in variables), family
 
 
 def _place(value: Any, values: list[Any]) -> int | None:

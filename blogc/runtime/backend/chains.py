@@ -72,8 +72,7 @@ class _Chain:
 
     def run(self, engine: Engine, count: int, seed: int) -> Iterator[Samples]:
         if engine is engines.start_chain:
-            found = any(self._start(seed + attempt) for attempt in range(count))
-            yield Samples(np.empty(0), np.empty(0, np.int64), [], found)
+            yield Samples(np.empty(0), np.empty(0, np.int64), [], self._prepare(count, seed))
         elif count:
             while sum(len(batch.log_weights) for batch in self._ahead) < count:
                 self._advance()
@@ -81,6 +80,14 @@ class _Chain:
             self._ahead, self._last = [whole[count:]], whole[count - 1].latents
             self.work += count
             yield self._target.program.samples(whole[:count])
+
+    def _prepare(self, tries: int, seed: int) -> bool:
+        """A part of the warm-up at a time, so that the clock can end it. True once it is over."""
+        if self._state is None and not any(self._start(seed + each) for each in range(tries)):
+            return False
+        self._state, _, _ = self._target.kernel.advance(self._state)
+        self._warming -= 1
+        return not self._warming
 
     def _start(self, seed: int) -> bool:
         """At one of the prior's worlds, chosen by weight, so that no chain starts impossible."""
@@ -99,11 +106,8 @@ class _Chain:
 
     def _advance(self) -> None:
         self._state, batch, divergences = self._target.kernel.advance(self._state)
-        if self._warming:
-            self._warming -= 1
-        else:
-            self._ahead.append(batch)
-            self.steps, self.divergences = self.steps + CHUNK, self.divergences + divergences
+        self._ahead.append(batch)
+        self.steps, self.divergences = self.steps + CHUNK, self.divergences + divergences
 
     def snapshot(self) -> Snapshot:
         each = MAX_WATCHED // max(1, len(self._last)) + 1
