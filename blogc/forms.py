@@ -52,7 +52,7 @@ def run(
     form: str,
     progress: Progress,
 ) -> Posterior:
-    """Where the form is left open, this takes arrays if they serve."""
+    """Where the form is left open, this takes arrays if they serve, except under `Importance`."""
     from blogc.runtime import dispatch
 
     if (options.engine, options.method) == ("backend", "auto"):
@@ -62,8 +62,8 @@ def run(
     possible = [own for own in dispatch.forms_for(target, options) if form in ("auto", own)]
     if not possible:
         dispatch.check_form(target, form, options)
-    if "array" in possible:
-        optional = "scalar" in possible
+    optional = "scalar" in possible
+    if "array" in possible and not (optional and options.engine == "backend"):
         try:
             program = Program.in_arrays(plan, target)
         except UnsuitedError as error:
@@ -72,7 +72,8 @@ def run(
                 lead = "the array form cannot hold this model" if form == "array" else lead
                 raise _without_arrays(error, lead) from None
         else:
-            if posterior := _in_arrays(program, plan, options, verdict, progress, optional):
+            posterior = _in_arrays(program, plan, options, verdict, progress, optional)
+            if posterior is not None:
                 return posterior
     return Program.of(plan, target, verdict, options).infer(options, progress)
 

@@ -27,7 +27,7 @@ _FORMS = {
     ("native", None): ("auto", "lw", "rejection", "mh", "smc"),
     ("pyro", "scalar"): ("auto", "lw", "rejection", "mh", "smc", "backend lw", "backend exact"),
     ("numpyro", "scalar"): ("auto", "lw", "rejection", "mh", "smc"),
-    ("pyro", "array"): ("auto", "lw", "rejection", "backend nuts"),
+    ("pyro", "array"): ("auto", "lw", "rejection", "backend lw", "backend nuts"),
     ("numpyro", "array"): (
         *("auto", "lw", "rejection"),
         *("backend nuts", "backend gibbs", "backend exact"),
@@ -65,7 +65,7 @@ def backend_method(options: Options, backend: str, refused: Container[str]) -> s
     """What `auto` means for an array program under the backend's own samplers."""
     if (options.engine, options.method) != ("backend", "auto"):
         return options.method
-    methods = ("nuts",) if backend == "pyro" else ("nuts", "exact", "gibbs")
+    methods = ("nuts", "lw") if backend == "pyro" else ("nuts", "exact", "gibbs")
     return next((method for method in methods if method not in refused), methods[-1])
 
 
@@ -120,12 +120,14 @@ def _infer_arrays(
     program: ArrayProgram, options: Options, progress: Progress, may_give_up: bool
 ) -> Posterior:
     from blogc.runtime.arrays.target import ArrayTarget
-    from blogc.runtime.backend import chains, enumeration
+    from blogc.runtime.backend import chains, enumeration, importance
 
     if options.method in ("nuts", "gibbs"):
         return chains.infer_by_chains(program, options, progress)
     if options.method == "exact":
         return enumeration.over_arrays(program, options)
+    if options.engine == "backend":
+        return importance.by_importance_on_arrays(program, options, progress)
     target = ArrayTarget(program, options.samples)
     return infer(target, options, progress, target.pace, partial(_weigh, may_give_up))
 

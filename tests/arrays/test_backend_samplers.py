@@ -98,6 +98,19 @@ def test_importance_stops_at_an_impossible_world_and_prefers_a_mass():
     checks.assert_probs(posterior[1], {"true": 0.3, "false": 0.7}, resolves=0.3)
 
 
+def test_importance_takes_an_array_program():
+    model = blogc.parse(MODELS["origins"])
+    posterior = model.infer(engine="backend", method="lw", form="array", samples=500, seed=1)
+    assert (posterior.target, posterior.form) == ("pyro", "array")
+    for answer, truth in zip(posterior, oracle.exact(model.ir).probs, strict=True):
+        checks.assert_probs(answer, truth, resolves=0.6)
+
+
+def test_the_clock_ends_a_warm_up():
+    with pytest.raises(blogc.InferenceError, match="did not get started"):
+        blogc.parse(LINE).infer(method="nuts", target="pyro", time=1e-9)
+
+
 @pytest.mark.parametrize("method", ["lw", "exact"])
 def test_impossible_evidence_is_located(method):
     model = blogc.parse("random Integer n ~ UniformInt(0, 2);\nobs n < 2;\nobs n > 1;", "m.blog")

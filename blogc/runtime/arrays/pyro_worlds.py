@@ -71,29 +71,39 @@ class Worlds:
                 term = terms.reshape(size, -1).sum(1)
                 total, possible = total + term, possible & (term != -math.inf)
 
-        def each(value: Any, shape: Any = ()) -> Any:
+        log_weights = torch.where(possible, total, -math.inf)
+        return self._batch(lead, log_weights, answers, sites, latents=latents)
+
+    def by_importance(self, seed: int) -> Batch:
+        """One world from Pyro's own sampler, whose `run` would fail if it were impossible."""
+        with BACKEND_LOCK, self.running(seed):
+            ((trace, log_weight),) = pyro.infer.Importance(self.program, num_samples=1)._traces()
+        lead, answers = (1,) * (1 + self._depth), trace.nodes["_RETURN"]["value"]
+        log_weights = torch.as_tensor(log_weight, dtype=torch.float64).reshape(1)
+        return self._batch(lead, log_weights, answers, _sample_sites(trace), latents=False)
+
+    def _batch(
+        self,
+        lead: tuple[int, ...],
+        log_weights: Any,
+        answers: Values,
+        sites: Values,
+        *,
+        latents: bool,
+    ) -> Batch:
+        size, nowhere = lead[0], torch.zeros(lead, dtype=torch.bool)
+
+        def each(value: Any, kind: str) -> Any:
+            shape = value.shape[-2:] if kind in ("matrix", "array") else ()
             return value.expand(*lead, *shape).reshape(size, *shape).numpy()
 
-        kinds = [kind for _, kind in self.program.queries]
+        flags = (n for n in sites if n.startswith((FAULT, OVERFLOW)) and n not in answers)
+        kept = self._latents.items() if latents else ()
         return Batch(
-            torch.where(possible, total, -math.inf).numpy(),
-            [
-                each(value, value.shape[-2:] if kind in ("matrix", "array") else ())
-                for value, kind in zip(answers.values(), kinds, strict=True)
-            ],
-            {
-                name: (site["value"] | torch.zeros(lead, dtype=torch.bool))
-                .reshape(size, -1)
-                .any(1)
-                .numpy()
-                for name, site in sites.items()
-                if name.startswith((FAULT, OVERFLOW)) and name not in answers
-            },
-            {
-                n: sites[n]["value"].reshape(size, *s).numpy()
-                for n, s in self._latents.items()
-                if latents
-            },
+            log_weights.numpy(),
+            [each(answers[text], kind) for text, kind in self.program.queries],
+            {n: (sites[n]["value"] | nowhere).reshape(size, -1).any(1).numpy() for n in flags},
+            {n: sites[n]["value"].reshape(size, *shape).numpy() for n, shape in kept},
         )
 
     def _as_trace(self, values: Values, lead: tuple[int, ...]) -> Any:
@@ -108,7 +118,7 @@ class Worlds:
 @contextmanager
 def eagerly() -> Iterator[None]:
     """For one world at a time."""
-    with seeded(0), pyro.validation_enabled(False):
+    with seeded(0), pyro.validation_enabled(False), pyro.poutine.block():
         yield
 
 

@@ -1,10 +1,14 @@
-"""`pyro.infer.Importance` on the scalar form, which takes any model."""
+"""`pyro.infer.Importance`, which takes any model."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
+from blogc.runtime.arrays.program import ArrayProgram, Batch
+from blogc.runtime.arrays.target import ArrayTarget
 from blogc.runtime.inference import Progress, infer
 from blogc.runtime.options import Options
 from blogc.runtime.replay.target import ReplayTarget
@@ -19,6 +23,19 @@ PACE = Pace(1_000, 16, 100, 0, 10_000, 1, parallel=False)  # work is counted in 
 def by_importance(target: ReplayTarget, options: Options, progress: Progress) -> Posterior:
     own = _ImportanceTarget(target.name, target.model, target.queries, None)
     return infer(own, options, progress, PACE)
+
+
+def by_importance_on_arrays(
+    program: ArrayProgram, options: Options, progress: Progress
+) -> Posterior:
+    return infer(_OneAtATime(program, 1), options, progress, PACE)
+
+
+class _OneAtATime(ArrayTarget):
+    @cached_property
+    def draw(self) -> Callable[[int], Batch]:
+        worlds: Any = self.program.worlds
+        return worlds.by_importance  # type: ignore[no-any-return]
 
 
 @dataclass(frozen=True)
