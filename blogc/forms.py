@@ -162,7 +162,9 @@ def _by_any_backend_method(
 ) -> Posterior:
     from blogc.runtime.dispatch import forms_for
 
-    refusal: Exception = UsageError("--engine backend needs --target pyro or --target numpyro")
+    refusal: Exception = UsageError(
+        "--engine backend needs --target pyro, or the array form of --target numpyro"
+    )
     for method in ("nuts", "exact", "gibbs", "lw"):
         own = replace(options, method=method)
         name = target or _default_target(own, form)

@@ -20,6 +20,7 @@ from blogc_backends.printer import Code, call, number
 
 TENSORS = {"pyro": "torch", "numpyro": "jnp"}
 COPIED_PLUGINS = ("CharDistrib", "StringEditModel")
+TRACE_NODES = ("_INPUT", "_RETURN")  # which Pyro keeps among the sites
 SAFE_PROBABILITY = 1e-12  # the backends' own Bernoulli clamps what lies nearer to 0 or 1
 SAFE_MEAN = 1000  # of a Poisson count that JAX draws, in single precision
 _SCALAR = ("scalar/support", "scalar/vectors", "scalar/plugins")

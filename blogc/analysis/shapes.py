@@ -58,7 +58,7 @@ class Shapes:
                     return None
                 rows = [[1.0 + (i == j) for j in range(shape[1])] for i in range(shape[0])]
                 values.append(ir.Matrix.of(rows))
-            elif arg.type == ir.REAL or call.function in ("item", "entry"):
+            elif arg.type == ir.REAL or call.function in ("item", "entry") or is_one_line(call):
                 values.append(1.0 if arg.type == ir.REAL else 0)
             else:
                 return None
@@ -66,3 +66,8 @@ class Shapes:
             return FUNCTIONS[call.function].compute(*values)  # type: ignore[no-any-return]
         except ValueError:
             return None
+
+
+def is_one_line(call: ir.Builtin) -> bool:
+    """Whether it takes a single row or column of a matrix."""
+    return call.function in ("some_rows", "some_columns") and call.args[1] == call.args[2]

@@ -241,7 +241,7 @@ class Geometric(Distribution):
     result = INTEGER
     requirement = "p must be above 0 and at most 1"
     pyro = "dist.Geometric({0})"
-    array = "dist.Geometric({0:chance})"
+    array = "Failures(1, {0:chance})"
     typical = (0.5,)
 
     @staticmethod
@@ -287,7 +287,7 @@ class NegativeBinomial(Distribution):
     result = INTEGER
     requirement = "r must be positive, and p must be above 0 and at most 1"
     pyro = "negative_binomial({0}, {1})"
-    array = "negative_binomial({0:positive}, {1:chance})"
+    array = "Failures({0:positive}, {1:chance})"
     typical = (1.0, 0.5)
 
     @staticmethod
@@ -401,8 +401,7 @@ class TruncatedGauss(Distribution):
     params: ClassVar = {"mean": REAL, "variance": REAL, "low": REAL, "high": REAL}
     result = REAL
     requirement = "the variance must be positive, and low below high and within 35 sd of the mean"
-    pyro = "TruncatedNormal({0}, {1:sqrt}, {2}, {3})"
-    numpyro = "dist.TruncatedNormal({0}, {1:sqrt}, low={2}, high={3})"
+    pyro = "truncated_normal({0}, {1:sqrt}, {2}, {3})"
     array = "truncated_normal({0}, {1:sqrt}, {2}, {3})"
     typical = (0.0, 1.0, -1.0, 1.0)
 

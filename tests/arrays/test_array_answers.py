@@ -86,6 +86,27 @@ def test_a_topic_indexes_a_family_of_vectors():
     checks.assert_probs(same, truth, resolves=0.05)
 
 
+@pytest.mark.parametrize("target", BACKENDS)
+def test_edges_tails_and_names_that_the_backends_use(target):
+    p, overflow, row = posterior = weigh(
+        """
+        type Ant; #Ant ~ Geometric(0.5);
+        random Real p ~ Categorical({1 -> 1, 0.5 -> 1});
+        random Integer _RETURN ~ Geometric(p); obs _RETURN = 0;
+        random Boolean overflow ~ Bernoulli(0.5);
+        random Integer misses ~ NegativeBinomial(2, if overflow then 1 else 0.5); obs misses = 1;
+        random Real far ~ TruncatedGauss(-20, 1, 0, 100); obs far = 0.1;
+        random Integer next ~ Discrete(getrow([1, 0; 1, 3], toInt(#Ant > 0)));
+        query p > 0.7; query overflow; query next;""",
+        target,
+    )
+    checks.assert_probs(p, {"true": 2 / 3, "false": 1 / 3}, resolves=0.05)
+    assert overflow.probs == {"false": pytest.approx(1)}
+    checks.assert_probs(row, {"0": 5 / 8, "1": 3 / 8}, resolves=0.05)
+    truth = math.log(0.75 * 0.5 * 0.25) + stats.truncnorm.logpdf(0.1, 20, 120, -20)
+    checks.assert_within(posterior.log_evidence, truth, checks.Z / math.sqrt(p.ess), resolves=0.1)
+
+
 CROWD = """
 type Fish; random Real rate ~ Categorical({2 -> 1, 70 -> 1});
 #Fish ~ Poisson(rate);

@@ -3,9 +3,11 @@
 import math
 
 import checks
+import numpy as np
 import oracle
 import pytest
 from array_models import MODELS
+from scipy import special, stats
 
 import blogc
 
@@ -29,7 +31,7 @@ def assert_moments(answer, mean, variance, *, resolves):
 def test_pyro_nuts_finds_a_conjugate_posterior(monkeypatch):
     monkeypatch.setattr("blogc.runtime.backend.pyro_kernel.Kernel.warm_up", 50)
     model = blogc.parse("random Real r ~ Gamma(3, 2); random Integer n ~ Poisson(r); obs n = 9;")
-    (rate,) = model.infer(queries="r", method="nuts", target="pyro", samples=600, seed=1)
+    (rate,) = model.infer(queries="r", method="nuts", target="pyro", samples=1000, seed=1)
     assert_moments(rate, 4, 4 / 3, resolves=1.0)
 
 
@@ -68,6 +70,30 @@ def test_gibbs_moves_a_count_with_continuous_means():
         for n in range(1, 30)
     }
     checks.assert_probs(count, checks.normalised(masses), resolves=0.3)
+
+
+def test_gibbs_follows_the_evidence_far_into_the_tail_of_a_count():
+    (count,) = blogc.parse("""
+        type Bee; #Bee ~ Poisson(3);
+        random Real buzz ~ Gaussian(#Bee, 1); obs buzz = 60;
+        query #Bee;""").infer(method="gibbs", samples=4000, seed=1)
+    masses = {str(n): stats.poisson.pmf(n, 3) * stats.norm.pdf(60, n) for n in range(40, 70)}
+    checks.assert_probs(count, checks.normalised(masses), resolves=0.12)
+
+
+def test_nuts_leaves_a_vague_prior_with_large_inputs_and_zeros():
+    x, y = np.array([0, 100, 200, 300, 400, 500]), np.array([0, 0, 1, 0, 1, 1])
+    text = """
+        fixed Real chance(Real x) = 1 / (1 + exp(-x));
+        random Real slope ~ Gaussian(0, 100); random Real power ~ Gamma(2, 1);
+        random Boolean ill(Real dose) ~ Bernoulli(chance(slope * dose + (0 * power) ^ 0.5));
+        query slope;"""
+    text += "".join(f"obs ill({a}) = {str(bool(b)).lower()};" for a, b in zip(x, y, strict=True))
+    (slope,) = blogc.parse(text).infer(method="nuts", samples=8000, seed=1)
+    grid = np.linspace(-0.05, 0.1, 3001)
+    weights = np.exp(special.log_expit(np.outer(grid, x * (2 * y - 1))).sum(1))
+    mean = np.average(grid, weights=weights)
+    assert_moments(slope, mean, np.average((grid - mean) ** 2, weights=weights), resolves=0.4)
 
 
 @pytest.mark.parametrize(
@@ -128,6 +154,7 @@ def test_auto_takes_the_first_backend_method_that_suits():
 
 X = "random Real x ~ Gaussian(0, 1);"
 AB = "random Integer a ~ UniformInt(0, 3); random Integer b ~ UniformInt(0, 3);"
+COPY = "random Boolean c ~ Bernoulli"
 REFUSED = [
     ("nuts", "numpyro", f"{X}\nrandom Integer n ~ Poisson(x * x); query n;", "n is discrete"),
     ("nuts", "numpyro", f"{X}\nobs abs(x) > 1;", "NUTS cannot cross"),
@@ -137,6 +164,15 @@ REFUSED = [
     ("gibbs", "numpyro", f"{AB}\nrandom Integer c ~ a - b; obs c = 0;", "ties variables together"),
     ("gibbs", "numpyro", f"{AB}\nrandom Integer c ~ UniformInt(a, a); query c;", "rule out values"),
     ("gibbs", "numpyro", f"{AB}\nrandom Integer c ~ Poisson(a); query c;", "c has too many"),
+    (
+        "gibbs",
+        "numpyro",
+        f"{AB}\nrandom Real y ~ if a == b then Gaussian(0, 1); obs y = 1;",
+        "ties",
+    ),
+    ("nuts", "pyro", f"{X}\nrandom Real y ~ if x * x > 1 then Gaussian(x, 1); obs y = 1;", "cross"),
+    ("gibbs", "numpyro", f"{AB}\n{COPY}(if a > 2 then 1 else 0); query c;", "rule out values"),
+    ("gibbs", "numpyro", f"{AB}\n{COPY}(a / 3.0); query c;", "rule out values"),
     ("exact", "numpyro", f"{AB}\n{X} query x > a;", "x has too many"),
     ("exact", "pyro", f"{AB}\n{X} query x > a;", "too many worlds"),
     (

@@ -88,7 +88,7 @@ def test_run_takes_arrays_where_the_method_has_them():
         ({"target": "native", "form": "array"}, "needs --target pyro or"),
         ({"target": "pyro", "form": "array", "method": "mh"}, "--target pyro --form scalar"),
         ({"target": "native", "method": "nuts"}, "--target numpyro --form array"),
-        ({"target": "native", "engine": "backend"}, "needs --target pyro or"),
+        ({"target": "native", "engine": "backend"}, "needs --target pyro, or"),
         ({"target": "pyro", "method": "gibbs"}, "--target numpyro --form array"),
         ({"target": "numpyro", "engine": "backend", "method": "lw"}, "--target pyro --form scalar"),
         ({"engine": "bundled", "method": "nuts"}, "needs --engine backend"),

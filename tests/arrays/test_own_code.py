@@ -100,3 +100,12 @@ def test_a_branch_that_is_not_taken_spoils_no_gradient():
     x = torch.tensor(-1.0, requires_grad=True)
     trace = pyro.poutine.trace(pyro.condition(model, {"x": x})).get_trace()
     assert torch.autograd.grad(trace.log_prob_sum(), x)[0].item() == pytest.approx(10)
+
+
+def test_numpyro_cannot_enumerate_through_a_series():
+    class enum(numpyro.primitives.Messenger):
+        """Stands for the handler of that name, which needs funsor."""
+
+    model = blogc.parse(MODELS["series"]).compile("numpyro").model
+    with pytest.raises(ValueError, match="cannot enumerate"):
+        enum(numpyro.handlers.seed(model, 0))()

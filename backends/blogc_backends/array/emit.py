@@ -8,7 +8,7 @@ from dataclasses import replace
 from blogc import ir
 from blogc.runtime.target import KINDS
 from blogc_backends.array import terms
-from blogc_backends.array.functions import ArrayFunctions
+from blogc_backends.array.functions import OWN_SITES, ArrayFunctions
 from blogc_backends.array.lowering import Arrays, Block, Fill
 from blogc_backends.array.suitability import refusals
 from blogc_backends.layout import (
@@ -158,10 +158,10 @@ def _answers(printer: ArrayFunctions) -> list[Line]:
     sites = {name: fill for fill in arrays.fills for name in printer.site_names(fill)}
     for query in arrays.queries:
         code = printer.code(terms.as_array(query.expr))
-        if fill := sites.get(query.text):
+        if (fill := sites.get(query.text)) or query.text in OWN_SITES:
             taken.append(quoted(query.text))
-            if not _is_its_site(fill):
-                shape = [f"shape={fill.shape}"] * bool(fill.shape)
+            if not (fill and _is_its_site(fill)):
+                shape = [f"shape={fill.shape}"] if fill and fill.shape else []
                 code = call("answer", quoted(f"query {query.text}"), code, *shape)
         lines.append(Line(f"{quoted(query.text)}: {code},", query.expr.span))
     answers = (
@@ -226,7 +226,7 @@ def _kind(printer: ArrayFunctions, of: ir.Type) -> str:
 def _axes(printer: ArrayFunctions) -> Iterator[list[str]]:
     program, arrays = printer.program, printer.arrays
     taken = {name for fill in arrays.fills for name in printer.site_names(fill)}
-    taken |= {query.text for query in arrays.queries}
+    taken |= {*OWN_SITES, *(query.text for query in arrays.queries)}
     made = {of: _made(printer, of) for of in reversed(arrays.types)}
     rank = {of: place for place, of in enumerate(arrays.types)}
     lines = []

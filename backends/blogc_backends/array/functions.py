@@ -3,20 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from blogc import ir
 from blogc.analysis.objects import TRUE
 from blogc.ir.walk import leaves
 from blogc_backends.array.expressions import ArrayExpressions
+from blogc_backends.array.logits import with_logits
 from blogc_backends.array.lowering import Fill
 from blogc_backends.array.statements import OBSERVED, Site, is_constant
 from blogc_backends.array.terms import WHEN
 from blogc_backends.layout import Line, comment, indented
 from blogc_backends.names import quoted
 from blogc_backends.printer import Code, call
-from blogc_backends.support import SAFE_MEAN, SAFE_PROBABILITY, TENSORS, root
+from blogc_backends.support import SAFE_MEAN, SAFE_PROBABILITY, TENSORS, TRACE_NODES, root
 
+OWN_SITES = ("overflow", *TRACE_NODES)
 UNBOUNDED_COUNTS = ("Poisson", "Geometric", "NegativeBinomial", "RoundedLogNormal")
 _ON_THE_WHOLE_LINE = ("Gaussian", "Laplace", "Subsets")
 _KINDS: dict[ir.Type, str] = {ir.BOOLEAN: "bool", ir.REAL: "float"}
@@ -67,10 +69,15 @@ class ArrayFunctions(ArrayExpressions):
 
     def site_name(self, family: ir.Family) -> str:
         alone = family.makes is not None and len(self.program.number_statements(family.makes)) == 1
-        return family.name if alone else family.key
+        name = family.name if alone else family.key
+        return f"{name} variable" if name in OWN_SITES else name
 
     def statement(self, fill: Fill, *, in_loop: bool) -> list[Line]:
         own, family = fill.statement, fill.statement.family
+        if not fill.observable:  # it is compared with native code, which rounds the probability
+            own = replace(
+                own, sites=tuple(with_logits(s, self.arrays.functions) for s in own.sites)
+            )
         renamed = (in_loop and self.backend == "pyro") or (fill.is_observed and fill.is_drawn)
         masked = fill.is_observed and (len(own.sites) > 1 or own.computed is not None)
         with self.function():
@@ -150,9 +157,11 @@ class ArrayFunctions(ArrayExpressions):
         numbers = [getattr(leaf, "value", None) for leaf in leaves(site.params[0])]
         known = [number for number in numbers if isinstance(number, float)]
         constant = len(known) == len(numbers)
-        if name == "Bernoulli" and constant:
+        if template.startswith("Bernoulli") and constant:
             tame = all(SAFE_PROBABILITY < p < 1 - SAFE_PROBABILITY for p in known)
             return "dist." * tame + template
+        if name == "Geometric" and constant and max(known) < 1:
+            return "dist.Geometric({0})"
         if name == "UniformReal" and all(map(is_constant, site.params)) and not fill.is_observed:
             return template.replace("uniform", "dist.Uniform")
         if self.backend == "numpyro" and name == "Poisson":

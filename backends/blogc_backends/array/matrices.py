@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from blogc import ir
 from blogc.analysis.objects import TRUE
-from blogc.analysis.shapes import Shape, Shapes
+from blogc.analysis.shapes import Shape, Shapes, is_one_line
 from blogc.ir.walk import leaves
 from blogc.library.functions import CELLWISE
 from blogc_backends.array.terms import helper, operation, unbounded, whole
@@ -60,6 +60,9 @@ class Matrices:
             case "item" | "entry", _:
                 sure = all(isinstance(index, ir.Const) for index in args[1:])
                 return helper(key, of, *args, when=TRUE if sure else guard)
+            case _, (matrix, index, _) if is_one_line(call) and not isinstance(index, ir.Const):
+                line = "row_at" if key == "some_rows" else "column_at"
+                return helper(line, of, matrix, index, when=guard)
             case "filled", (_, _, number):
                 ones = ir.Const(of, result)
                 return operation("multiply_real", of, helper("as_cell", of, number), ones)

@@ -16,6 +16,7 @@ from blogc_backends.array.terms import helper, operation, unbounded, where, whol
 from blogc_backends.array.vectorise import Vectoriser
 
 OBSERVED = ir.Var(ir.NULL, "obs:observed")
+_EDGES = {"Bernoulli": (0, 1), "Binomial": (0, 1), "Categorical": (0,), "Poisson": (0,)}
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,6 +41,8 @@ class Statement:
     """A branch that gives a value without a draw."""
     varies: bool
     """Which branch is taken depends on the world."""
+    is_null: ir.Expr
+    """Where a branch gives null."""
 
 
 def statement(
@@ -84,7 +87,9 @@ def statement(
     assert result is not None
     if family.makes and owner.extents.values[family.key].low < 0:
         result = helper("count", ir.INTEGER, result)
-    return Statement(family, tuple(sites), result, next(iter(computed), None), _branches(tree))
+    is_null = _truth(tree, lambda leaf: isinstance(leaf, ir.Const) and leaf.value is None)
+    first = next(iter(computed), None)
+    return Statement(family, tuple(sites), result, first, _branches(tree), is_null)
 
 
 def _site(var: ir.Var, law: Law, tree: ir.Expr, own: dict[ir.Expr, Drawn], span: Span) -> Site:
@@ -100,8 +105,17 @@ def _site(var: ir.Var, law: Law, tree: ir.Expr, own: dict[ir.Expr, Drawn], span:
     moving = (len(supports) > 1 and _branches(tree)) or any(
         is_random(part) for support in supports for part in support
     )
+    moving |= law.name in _EDGES and _may_reach(params[-1], _EDGES[law.name])
     values = law.values or (params[0] if law.indexed else None)
     return Site(var, law, tuple(params), values, active, moving, span)
+
+
+def _may_reach(param: ir.Expr, edges: Sequence[int]) -> bool:
+    """Whether a random choice gives a parameter a value that rules outcomes out."""
+    if isinstance(param, ir.Collection):
+        return any(_may_reach(item, edges) for item in param.items)
+    constants = (leaf.value for leaf in leaves(param) if isinstance(leaf, ir.Const))
+    return _branches(param) and any(value in edges for value in constants)
 
 
 def _reading(site: Site) -> ir.Expr:

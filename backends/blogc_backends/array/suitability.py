@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from blogc import ir
 from blogc.diagnostics import NOWHERE, Diagnostic, Span
-from blogc.ir.walk import walk
+from blogc.ir.walk import children, walk
 from blogc_backends.array.lowering import Arrays, Fill
 from blogc_backends.array.statements import Site, is_constant, is_random
 
@@ -52,6 +52,27 @@ def _walls(arrays: Arrays) -> Iterator[Span]:
         own = fill.statement
         if fill.is_observed and own.computed and is_random(own.result):
             yield own.computed
+        elif fill.is_observed and _has_gaps(fills, own.is_null, set()):
+            yield own.family.span
+
+
+def _has_gaps(fills: Mapping[str, Fill], test: ir.Expr, seen: set[str]) -> bool:
+    """Whether a test depends on the world in any way but by a count's being zero."""
+    match test:
+        case ir.Equal(left=ir.Read(family=key), right=ir.Const(value=0)):
+            return not fills[key].statement.family.makes
+        case ir.Equal(left=ir.Read(family=key), right=ir.Const(value=None)):
+            own = fills[key].statement
+            if key in seen:
+                return False
+            seen.add(key)
+            values = (node for site in own.sites for node in walk(site.values or site.var))
+            drawn = any(isinstance(node, ir.Const) and node.value is None for node in values)
+            computed = own.computed is not None and is_random(own.result)
+            return drawn or computed or _has_gaps(fills, own.is_null, seen)
+        case ir.Not() | ir.And() | ir.Or() | ir.If():
+            return any(_has_gaps(fills, part, seen) for part in children(test))
+    return is_random(test)
 
 
 def _reads_any(expr: ir.Expr, *kinds: type) -> bool:
@@ -69,7 +90,7 @@ def _nuts(arrays: Arrays, backend: str) -> Iterator[Diagnostic]:
             )
             yield Diagnostic(message, site.span, help="try --target numpyro")
     for span in _walls(arrays):
-        yield Diagnostic("NUTS cannot cross the worlds that this evidence rules out", span)
+        yield Diagnostic("NUTS cannot cross the worlds that observing this rules out", span)
     if not any(_latent(arrays)):
         yield Diagnostic("NUTS has nothing to move: no variable is left unobserved", NOWHERE)
 
@@ -89,7 +110,7 @@ def _gibbs(arrays: Arrays) -> Iterator[Diagnostic]:
             message = f"NumPyro's Gibbs sampler needs two constants to bound {_name(fill)}"
             yield Diagnostic(message, site.span)
     for span in _walls(arrays):
-        yield Diagnostic(f"this evidence ties variables together, {_STUCK}", span)
+        yield Diagnostic(f"observing this ties variables together, {_STUCK}", span)
     for fill in arrays.fills:
         for site in fill.statement.sites:
             if site.moving:

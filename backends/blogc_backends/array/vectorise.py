@@ -242,7 +242,8 @@ class Vectoriser:
             return where(operation("less", ir.BOOLEAN, last, terms.whole(0)), terms.whole(0), last)
         if function.tensor and not (key == "divide" and sure):
             name = ir.Var(ir.NULL, f"@{function.tensor}")
-            return helper("calculate", of, name, *args, when=guard)
+            steep = key in ("sqrt", "power", "log")
+            return helper("steep_at_zero" if steep else "calculate", of, name, *args, when=guard)
         value = operation(key, of, *args)
         grows = of in WHOLE_TYPES and function.operator in _CAN_OVERFLOW and len(args) == 2
         if grows and self.extents.of(call).reach > MAX_INTEGER:

@@ -14,7 +14,7 @@ from blogc_backends.layout import Line, comment, indented
 from blogc_backends.names import quoted
 from blogc_backends.printer import Code, call
 from blogc_backends.scalar.expressions import ScalarExpressions, are_distinct_constants
-from blogc_backends.support import SAFE_MEAN, SAFE_PROBABILITY, TENSORS, root
+from blogc_backends.support import SAFE_MEAN, SAFE_PROBABILITY, TENSORS, TRACE_NODES, root
 
 MAX_SHARED_DRAWS = 40  # beyond this many, the `elif`s could nest too deeply for Python
 MENDED = ("DiscreteUniform", "Exponential", "Gamma", "Poisson", "Uniform")
@@ -186,7 +186,11 @@ class ScalarStatements(ScalarExpressions):
         shown = [self._shown(param, quote=True) for param in family.params]
         alone = family.makes is not None and len(self.program.number_statements(family.makes)) == 1
         name = family.name if alone else family.key
-        return f'f"{name}({", ".join(shown)})"' if shown else quoted(name)
+        return (
+            f'f"{name}({", ".join(shown)})"'
+            if shown
+            else quoted(name + "()" * (name in TRACE_NODES))
+        )
 
     def _shown(self, var: ir.Var, *, quote: bool) -> str:
         """A value in an f-string."""

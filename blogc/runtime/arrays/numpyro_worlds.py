@@ -38,7 +38,7 @@ class Worlds:
         self.cells = 1 + sum(math.prod(v.aval.shape) for each in equations for v in each.outvars)
 
     def _survey(self, key: Any) -> Any:
-        _, sites = self._trace(key, {})
+        _, sites = self.trace(key, {})
         for name, site in sites.items():
             law = site["fn"] if site["type"] == "sample" else None
             if law and not site["is_observed"]:
@@ -48,7 +48,7 @@ class Worlds:
                 self.densities += not law.support.is_discrete
         return _log_density(sites, observed_only=True)
 
-    def _trace(self, key: Any, values: Values) -> tuple[dict[str, Any], dict[str, Any]]:
+    def trace(self, key: Any, values: Values) -> tuple[dict[str, Any], dict[str, Any]]:
         given = handlers.substitute(data=values) if values else nullcontext()
         seeded = handlers.seed(rng_seed=key)
         with numpyro.validation_enabled(False), handlers.trace() as sites, seeded, given:
@@ -56,7 +56,7 @@ class Worlds:
 
     def world(self, key: Any, values: Values, *, latents: bool = False) -> Any:
         """The fields of a `Batch`, for one world. With `values`, its weight is its joint."""
-        answers, sites = self._trace(key, values)
+        answers, sites = self.trace(key, values)
         flags = (name for name in sites if name.startswith((FAULT, OVERFLOW)))
         return (
             _log_density(sites, observed_only=not values),

@@ -121,6 +121,7 @@ class ArrayProgram:
 
     def line_of(self, name: str) -> int:
         """Of a statement's function, by its name or that of one of its sites."""
+        name = name.removesuffix(" observed").removesuffix(" unobserved")
         for key, function in self.model.__globals__.items():
             code = getattr(getattr(function, "__wrapped__", None), "__code__", None)
             if code and hasattr(function, "kind") and name in (key, *code.co_consts):

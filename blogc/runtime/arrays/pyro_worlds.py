@@ -59,7 +59,7 @@ class Worlds:
     def batch(self, size: int, values: Values, *, latents: bool = False) -> Batch:
         """With `values`, which have a first axis of worlds, each weight is the joint."""
         lead = (size, *[1] * self._depth)
-        worlds = pyro.plate("each world", size, dim=-len(lead))
+        worlds = pyro.plate("all the worlds", size, dim=-len(lead))
         with pyro.poutine.trace() as tracer, worlds:
             answers = pyro.poutine.replay(self.program, self._as_trace(values, lead))()
         sites = _sample_sites(tracer.trace)

@@ -24,6 +24,7 @@ CHUNK = 25  # steps in one call of a backend
 MAX_DENSE = 50  # continuous values, for which NUTS learns a full mass matrix
 MAX_DIVERGENT = 0.02
 CANDIDATES = 1024  # worlds from the prior, among which a chain finds its start
+SHRINKAGES = (1.0, 0.1, 0.01, 0.001)
 CHAINS = {"numpyro": 8, "pyro": 4}
 PACES = {
     "numpyro": Pace(10_000, 4 * CHUNK, 40 * CHUNK, 0, 2000, 1, parallel=True),
@@ -40,6 +41,14 @@ class Kernel(Protocol):
 
     def advance(self, state: Any) -> tuple[Any, Batch, int]:
         """After `CHUNK` steps: the state, the worlds with their log joints, and the divergences."""
+
+
+def shrinkage(energies: Any, dimension: int) -> Any:
+    """A place in `SHRINKAGES`: the first whose energy is not far above the least.
+
+    A draw from a vague prior can lie where the density is too flat or too steep to leave.
+    """
+    return (energies <= energies.min() + 20 + dimension).argmax()
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from pyro.infer.autoguide import init_to_value
 
 from blogc.runtime.arrays.program import Batch, Values
 from blogc.runtime.arrays.pyro_worlds import Worlds
-from blogc.runtime.backend.chains import CHUNK, MAX_DENSE
+from blogc.runtime.backend.chains import CHUNK, MAX_DENSE, SHRINKAGES, shrinkage
 from blogc.runtime.replay.world import BACKEND_LOCK
 
 
@@ -31,13 +31,21 @@ class Kernel:
 
     def start(self, seed: int, values: Values) -> _State:
         tensors = {name: torch.tensor(value) for name, value in values.items()}
+        dimension = sum(value.numel() for value in tensors.values())
         nuts = NUTS(
             self._worlds.program,
-            full_mass=sum(value.numel() for value in tensors.values()) <= MAX_DENSE,
+            full_mass=dimension <= MAX_DENSE,
             init_strategy=init_to_value(values=tensors),
         )
         with BACKEND_LOCK, self._worlds.running(seed):
             nuts.setup(self.warm_up)
+            first = nuts.initial_params
+            starts = [{name: scale * first[name] for name in first} for scale in SHRINKAGES]
+            energies = np.array([float(nuts.potential_fn(start)) for start in starts])
+            if place := shrinkage(np.nan_to_num(energies, nan=np.inf), dimension):
+                nuts.initial_params = starts[place]
+                nuts.clear_cache()
+                nuts.setup(self.warm_up)
         return _State(nuts, nuts.initial_params, np.random.default_rng(seed))
 
     def advance(self, state: _State) -> tuple[_State, Batch, int]:
