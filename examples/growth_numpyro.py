@@ -93,6 +93,10 @@ def plate(axis, dim):
     return numpyro.plate(name, axis.size, dim=dim)
 
 
+def values_on(at, size, dim):
+    return at(jnp.arange(size).reshape(-1, *[1] * (-dim - 1)))
+
+
 @contextlib.contextmanager
 def grid(axes):
     """Enter a plate for each axis, and give the values along them."""
@@ -100,7 +104,7 @@ def grid(axes):
         args = []
         for dim, axis in enumerate(axes, -len(axes)):
             stack.enter_context(plate(axis, dim))
-            args.append(axis.at(jnp.arange(axis.size).reshape(-1, *[1] * (-dim - 1))))
+            args.append(values_on(axis.at, axis.size, dim))
         WORLD["grid"], WORLD["rank"] = (axes, args), max(WORLD["rank"], len(axes))
         yield args
         WORLD["grid"] = (), ()
@@ -153,7 +157,7 @@ def table(variable, values, axes):
     shape = (*(axis.size for axis in axes), *variable.shape)
     batch = values.shape[: max(0, values.ndim - len(shape))]
     WORLD["rank"] = max(WORLD["rank"], len(batch) + len(axes))
-    full = jnp.broadcast_to(values, (*batch, *shape))
+    full = values if values.shape == shape else jnp.broadcast_to(values, (*batch, *shape))
     cells = full.reshape(*batch, *[1] * len(axes) * bool(batch), -1, *variable.shape)
     enumerated = batch and values.shape != full.shape
     return Table(values if batch else full, None if enumerated else cells, axes, 0)

@@ -95,6 +95,11 @@ def plate(axis, dim):
     return WORLD[name, "plate"]
 
 
+@functools.lru_cache(256)
+def values_on(at, size, dim):
+    return as_data(at(torch.arange(size).reshape(-1, *[1] * (-dim - 1))))
+
+
 @contextlib.contextmanager
 def grid(axes):
     """Enter a plate for each axis, and give the values along them."""
@@ -102,7 +107,7 @@ def grid(axes):
         args = []
         for dim, axis in enumerate(axes, -len(axes)):
             stack.enter_context(plate(axis, dim))
-            args.append(axis.at(torch.arange(axis.size).reshape(-1, *[1] * (-dim - 1))))
+            args.append(values_on(axis.at, axis.size, dim))
         WORLD["grid"], WORLD["rank"] = (axes, args), max(WORLD["rank"], len(axes))
         yield args
         WORLD["grid"] = (), ()
@@ -155,7 +160,7 @@ def table(variable, values, axes):
     shape = (*(axis.size for axis in axes), *variable.shape)
     batch = values.shape[: max(0, values.ndim - len(shape))]
     WORLD["rank"] = max(WORLD["rank"], len(batch) + len(axes))
-    full = torch.broadcast_to(values, (*batch, *shape))
+    full = values if values.shape == shape else torch.broadcast_to(values, (*batch, *shape))
     cells = full.reshape(*batch, *[1] * len(axes) * bool(batch), -1, *variable.shape)
     enumerated = batch and values.shape != full.shape
     if enumerated:  # unless those axes are all plates, as for particles
@@ -247,11 +252,20 @@ class Rows:
         for column, levels in zip(self.columns, self.levels, strict=True):
             codes = codes * len(levels) + np.searchsorted(levels, column)
         self.codes, self.sorted = np.sort(codes), self.values[np.argsort(codes)]
+        self.columns, self.found = [as_data(array(column)) for column in self.columns], {}
 
     def arguments(self):
         return [array(column) for column in self.columns]
 
     def __call__(self, *args):
+        """At arguments that are the same in every world, it looks only once."""
+        if not all(hasattr(arg, "is_data") for arg in args):
+            return self.find(args)
+        if (key := tuple(map(id, args))) not in self.found:
+            self.found[key] = as_data(self.find(args)), args
+        return self.found[key][0]
+
+    def find(self, args):
         code, found = array(0), True
         for arg, levels in zip(args, self.levels, strict=True):
             place, present = locate(levels, arg)
@@ -260,6 +274,11 @@ class Rows:
             code, present = locate(self.codes, code)
             found = found & present
         return where(found, array(self.sorted)[code], self.otherwise, axes=self.values.ndim - 1)
+
+
+def as_data(tensor):
+    tensor.is_data = True
+    return tensor
 
 
 def locate(levels, x):

@@ -29,11 +29,11 @@ class Worlds:
         self.densities = 0
         self.latents: dict[str, tuple[tuple[int, ...], int | None]] = {}
         """The shape of each latent site, and the size of its support if that is finite."""
-        self._generator: Any = SPLITMIX
+        self.generator: Any = SPLITMIX
         try:
             equations = jax.make_jaxpr(self._survey)(jax.random.key(0, impl=SPLITMIX)).eqns
         except NotImplementedError:  # JAX draws Poisson counts with its own generator alone
-            self._generator = None
+            self.generator = None
             equations = jax.make_jaxpr(self._survey)(jax.random.key(0)).eqns
         self.cells = 1 + sum(math.prod(v.aval.shape) for each in equations for v in each.outvars)
 
@@ -72,7 +72,7 @@ class Worlds:
 
     def drawer(self, size: int, *, latents: bool = False) -> Callable[[int], Batch]:
         def draw(seed: Any) -> Any:
-            keys = jax.random.split(jax.random.key(seed, impl=self._generator), size)
+            keys = jax.random.split(jax.random.key(seed, impl=self.generator), size)
             return jax.vmap(lambda key: self.world(key, {}, latents=latents))(keys)
 
         compiled = self.compiled(draw, np.int64(0))

@@ -98,7 +98,9 @@ def refuse_moving_zeros(worlds: Worlds) -> None:
     def moving(keys: Any) -> dict[str, Any]:
         return {n: jnp.any(z != z[0]) for n, z in jax.vmap(zeros)(keys).items()}
 
-    keys = jax.random.split(jax.random.key(0), max(2, min(CANDIDATES, 2**24 // worlds.cells)))
+    keys = jax.random.split(
+        jax.random.key(0, impl=worlds.generator), max(2, min(CANDIDATES, 2**24 // worlds.cells))
+    )
     for name, moves in worlds.compiled(moving, keys)(keys).items():
         if moves:
             message = f"other variables rule out values of {name}, which can trap Gibbs sampling"
