@@ -8,8 +8,9 @@ from dataclasses import replace
 from blogc import ir
 from blogc.runtime.target import KINDS
 from blogc_backends.array import terms
+from blogc_backends.array.fills import Fill
 from blogc_backends.array.functions import OWN_SITES, ArrayFunctions
-from blogc_backends.array.lowering import Arrays, Block, Fill
+from blogc_backends.array.lowering import Arrays, Block
 from blogc_backends.array.suitability import refusals
 from blogc_backends.layout import (
     WIDTH,

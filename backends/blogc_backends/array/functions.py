@@ -9,8 +9,8 @@ from blogc import ir
 from blogc.analysis.objects import TRUE
 from blogc.ir.walk import leaves
 from blogc_backends.array.expressions import ArrayExpressions
+from blogc_backends.array.fills import Fill
 from blogc_backends.array.logits import with_logits
-from blogc_backends.array.lowering import Fill
 from blogc_backends.array.statements import OBSERVED, Site, is_constant
 from blogc_backends.array.terms import WHEN
 from blogc_backends.layout import Line, comment, indented

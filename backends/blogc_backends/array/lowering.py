@@ -6,53 +6,24 @@ It raises `UnsuitedError` at the first part of the model that arrays cannot hold
 from __future__ import annotations
 
 import itertools
-import math
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 
 from blogc import ir
-from blogc.analysis.cases import cardinality
-from blogc.analysis.extents import Extents, Root, Row, around
+from blogc.analysis.extents import Extents, Root
 from blogc.analysis.graph import components, cycles, reachable, symbol_graph, uses
-from blogc.analysis.intervals import WHOLE_TYPES
-from blogc.analysis.objects import TRUE
 from blogc.analysis.plan import Evidence, Plan
-from blogc.analysis.shapes import Shape
 from blogc.ir.walk import leaves
 from blogc.library.distributions import is_continuous
-from blogc_backends.array import evidence, ordering, terms
+from blogc_backends.array import evidence, ordering
 from blogc_backends.array.capacity import MAX_CAPACITY, first_capacity
+from blogc_backends.array.fills import Fill, Filler
 from blogc_backends.array.sets import Context
-from blogc_backends.array.statements import Statement, statement
-from blogc_backends.array.terms import Axis, unbounded
+from blogc_backends.array.terms import unbounded
 from blogc_backends.array.vectorise import Vectoriser
 
 MAX_IN_CYCLE = 128  # variables; each round of a cycle settles at least one of them
 MAX_TABLED_COUNT = 256  # for a type whose objects are only counted
-
-
-@dataclass(frozen=True, slots=True)
-class Fill:
-    """How a statement's variables get their values: over `axes`, at given rows, or both."""
-
-    statement: Statement
-    shape: Shape | None
-    axes: tuple[Axis, ...] | None = None
-    """Those of the variables that are drawn or, if all are observed, of the `observed` rows."""
-    observed: Mapping[Row, ir.Value] = field(default_factory=dict)
-    unobserved: Sequence[Row] = ()
-    given: ir.Expr | None = None
-    """Each variable is drawn, and this is the value that it is then seen to have, or null."""
-    observable: bool = False
-    """Its function takes values even if the evidence has none for it."""
-
-    @property
-    def is_drawn(self) -> bool:
-        return bool(self.unobserved) or not self.observed
-
-    @property
-    def is_observed(self) -> bool:
-        return bool(self.observed) or self.given is not None or self.observable
 
 
 @dataclass(frozen=True, slots=True)
@@ -115,6 +86,7 @@ class _Lowering:
             if family.makes
         }
         self._owner = Vectoriser(plan.program, extents, self._capacity)
+        self._filler = Filler(self._owner, found)
 
     def arrays(self) -> Arrays:
         owner, graph = self._owner, self._graph()
@@ -138,9 +110,10 @@ class _Lowering:
         return Arrays(self._plan, blocks, owner.functions, capacity, types, tests, lowered)
 
     def _may_list(self, of: ir.ObjectType) -> bool:
-        return all(
-            key in self._families for key in ordering.counts_behind(self._program, of)
-        ) and bool(self._program.types[of.name].size or self._program.number_statements(of))
+        counts = [*ordering.counts_behind(self._program, of)]
+        return set(counts) <= self._families.keys() and bool(
+            counts or self._program.types[of.name].size
+        )
 
     def _first_capacity(self, family: ir.Family) -> int:
         seen = [*self._found.rows.get(family.key, {}).values()]
@@ -179,121 +152,23 @@ class _Lowering:
 
     def _block(self, part: list[str], graph: Mapping[str, list[str]]) -> Block:
         first = self._families[part[0]]
-        if part == [first.key] and (first.key not in graph[first.key] or self._is_data(first)):
-            return Block((self._fill(first, in_loop=False),))
+        if part == [first.key] and (
+            first.key not in graph[first.key] or self._filler.is_data(first)
+        ):
+            return Block((self._filler.fill(first, in_loop=False),))
         if counts := [self._families[key] for key in part if self._families[key].makes]:
             raise unbounded("this count depends on itself", counts[0].span)
         if series := ordering.series(self._program, self._extents, part):
             families = (self._families[key] for key in series.along)
-            return Block(tuple(self._fill(family, in_loop=True) for family in families), series)
+            return Block(
+                tuple(self._filler.fill(family, in_loop=True) for family in families), series
+            )
         self._owner.pending = frozenset(part)
         fills = tuple(
-            self._fill(f, in_loop=True) for key, f in self._families.items() if key in part
+            self._filler.fill(f, in_loop=True) for key, f in self._families.items() if key in part
         )
         self._owner.pending = frozenset()
         if sum(self._owner.cells(fill.axes or ()) for fill in fills) > MAX_IN_CYCLE:
             reason = f"this recursion has no fixed order, and more than {MAX_IN_CYCLE} variables"
             raise unbounded(reason, first.span)
         return Block(fills, in_rounds=True)
-
-    def _axes(self, family: ir.Family) -> tuple[Axis, ...]:
-        axes: list[Axis] = []
-        for param, bounds in zip(family.params, self._extents.needs[family.key], strict=True):
-            if param.type in WHOLE_TYPES:
-                what = f"the argument {param.name.split(':')[0]} of {family.name}"
-                bounds = bounds or around([0])
-                axes.append(self._owner.interval_axis(param.type, bounds, what, family.span))
-            else:
-                axes.append(self._owner.axis(param.type, family.span))
-        self._owner.spend(tuple(map(ir.Binding, family.params, axes)), family.span)
-        return tuple(axes)
-
-    def _grid(self, family: ir.Family) -> list[Row] | None:
-        """All its variables, unless their number depends on a capacity."""
-        if any(self._program.number_statements(param.type) for param in family.params):
-            return None
-        spans = (
-            range(terms.ends(axis)[0], terms.ends(axis)[1] + 1)
-            if isinstance(axis, ir.Range)
-            else range(self._owner.cells([axis]))
-            for axis in self._axes(family)
-        )
-        return list(itertools.product(*spans))
-
-    def _unobserved(self, family: ir.Family) -> list[Row] | None:
-        """The variables that are read and not in the rows, if they can be listed."""
-        wanted = self._extents.instances.get(family.key, set())
-        listed = self._grid(family) if wanted is None else sorted(wanted)
-        rows = self._found.rows.get(family.key, {})
-        return None if listed is None else [row for row in listed if row not in rows]
-
-    def _is_data(self, family: ir.Family) -> bool:
-        plain = family.key in self._found.rows and not self._found.clamps.get(family.key)
-        return plain and self._unobserved(family) == []
-
-    def _fill(self, family: ir.Family, *, in_loop: bool) -> Fill:
-        owner, key = self._owner, family.key
-        rows, clamps = self._found.rows.get(key, {}), self._found.clamps.get(key, [])
-        self._check_arguments(family, rows)
-        shape = None
-        if family.type in ir.MATRICES:
-            shape = owner.matrices.shape(ir.Read(family.type, key, (), span=family.span))
-            seen = [ir.Const(ir.MATRIX, value) for value in set(rows.values())]
-            seen += (each.clamp.value for each in clamps if each.clamp)  # type: ignore[misc]
-            if any(owner.matrices.shape(value) != shape for value in seen):
-                raise unbounded("this has the wrong shape", self._found.sources[key].span)
-        listed = self._extents.instances.get(key, ()) is not None and bool(family.params)
-        unobserved = self._unobserved(family) if rows or listed else None
-        if (
-            in_loop
-            or clamps
-            or unobserved is None
-            or (not rows and self._fills_grid(family, unobserved))
-        ):
-            axes = self._axes(family)
-            own = tuple(map(ir.Binding, family.params, axes))
-            given = evidence.given(owner, family, own, rows, clamps) if rows or clamps else None
-            fill = Fill(
-                statement(owner, family, axes, all_observed=False), shape, axes, given=given
-            )
-        else:
-            longest = terms.span_of(ir.INTEGER, 1, max(len(rows), len(unobserved)))
-            lowered = statement(owner, family, [longest], all_observed=not unobserved)
-            whole = not unobserved and self._fills_grid(family, rows)
-            fill = Fill(lowered, shape, self._axes(family) if whole else None, rows, unobserved)
-        if fill.is_observed:
-            self._check_densities(fill, clamps, rows)
-        return fill
-
-    def _fills_grid(self, family: ir.Family, rows: Sequence[Row] | Mapping[Row, object]) -> bool:
-        sizes = (
-            bounds.size if param.type in WHOLE_TYPES else cardinality(self._program, param.type)
-            for param, bounds in zip(family.params, self._extents.needs[family.key], strict=True)
-        )
-        return math.prod(sizes) == len(rows)
-
-    def _check_arguments(self, family: ir.Family, rows: Mapping[Row, ir.Value]) -> None:
-        if any(param.type in ir.MATRICES for param in family.params):
-            raise unbounded("no array has a place for every matrix", family.span)
-        keys = [*rows, *(self._extents.instances.get(family.key) or ())]
-        if math.prod(len(set(column)) for column in zip(*keys, strict=True)) > 2**62:
-            raise unbounded("there are too many combinations of arguments", family.span)
-
-    def _check_densities(
-        self, fill: Fill, clamps: Sequence[Evidence], rows: Mapping[Row, ir.Value]
-    ) -> None:
-        """A point mass outweighs any density, so every world must meet as many densities."""
-        own, span = fill.statement, self._found.sources[fill.statement.family.key].span
-        kinds = {site.law.continuous for site in own.sites} | ({False} if own.computed else set())
-        if True not in kinds:
-            return
-        if any(site.law.name in ("Dirichlet", "UniformVector") for site in own.sites):
-            raise unbounded("a vector with bounds is observed one value at a time", span)
-        if len(kinds) > 1 and (own.varies or clamps):
-            raise unbounded("this may be a density in one world and a mass in another", span)
-        plain = [c for e in clamps if (c := e.clamp) and not (c.bindings or e.observation.rows)]
-        values = {c.value.value for c in plain if isinstance(c.value, ir.Const)} - {*rows.values()}
-        sure = len(plain) == len(clamps) and all(clamp.condition == TRUE for clamp in plain)
-        alone = len(clamps) == 1 and not rows
-        if not (sure and (alone or len(values) == len(clamps))):
-            raise unbounded("the number of densities in this evidence may vary", clamps[0].span)

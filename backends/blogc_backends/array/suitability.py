@@ -7,7 +7,8 @@ from collections.abc import Iterator, Mapping
 from blogc import ir
 from blogc.diagnostics import NOWHERE, Diagnostic, Span
 from blogc.ir.walk import children, walk
-from blogc_backends.array.lowering import Arrays, Fill
+from blogc_backends.array.fills import Fill
+from blogc_backends.array.lowering import Arrays
 from blogc_backends.array.statements import Site, is_constant, is_random
 
 _STUCK = "which can trap Gibbs sampling"
