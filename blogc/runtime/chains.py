@@ -155,7 +155,7 @@ class ChainRun:
 
     def doubt(self) -> str:
         if not self._chains[0]:
-            return "the chains did not get started"
+            return "the chains did not get started, or are still warming up"
         answers, world = self._judge()
         if self._mobility < STUCK and any(answer.mcse == 0.0 for answer in answers):
             return APART

@@ -6,6 +6,7 @@ import importlib
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from operator import methodcaller
 from typing import Any, Protocol
 
 import numpy as np
@@ -75,13 +76,13 @@ class _Chain:
     def __init__(self, target: _ChainTarget) -> None:
         self._target, self._state = target, None
         self._ahead: list[Batch] = []
-        self._warming = target.kernel.warm_up // CHUNK
         self._last: Values = {}
         self.work = self.steps = self.divergences = 0
 
     def run(self, engine: Engine, count: int, seed: int) -> Iterator[Samples]:
         if engine is engines.start_chain:
-            yield Samples(np.empty(0), np.empty(0, np.int64), [], self._prepare(count, seed))
+            found = any(self._start(seed + attempt) for attempt in range(count))
+            yield Samples(np.empty(0), np.empty(0, np.int64), [], found)
         elif count:
             while sum(len(batch.log_weights) for batch in self._ahead) < count:
                 self._advance()
@@ -90,13 +91,8 @@ class _Chain:
             self.work += count
             yield self._target.program.samples(whole[:count])
 
-    def _prepare(self, tries: int, seed: int) -> bool:
-        """A part of the warm-up at a time, so that the clock can end it. True once it is over."""
-        if self._state is None and not any(self._start(seed + each) for each in range(tries)):
-            return False
+    def warm(self) -> None:
         self._state, _, _ = self._target.kernel.advance(self._state)
-        self._warming -= 1
-        return not self._warming
 
     def _start(self, seed: int) -> bool:
         """At one of the prior's worlds, chosen by weight, so that no chain starts impossible."""
@@ -129,6 +125,14 @@ class _Chain:
 
 class _BackendRun(ChainRun):
     warm_up = 0.0
+
+    def _start(self) -> Iterator[bool]:
+        """Then the backend adapts, a part at a time so that the clock can end it."""
+        yield from super()._start()
+        target: Any = self._setting.target
+        for _ in range(target.kernel.warm_up // CHUNK):
+            list(self._setting.pool.map(methodcaller("warm"), self._samplers))
+            yield False
 
     def doubt(self) -> str:
         chains: list[Any] = self._samplers
