@@ -57,6 +57,8 @@ def test_json_has_the_agreed_shape_and_the_right_answers():
     assert result == {
         "method": "lw",
         "target": "native",
+        "engine": "bundled",
+        "form": None,
         "samples": 200000,
         "seed": 7,
         "warnings": [],
