@@ -165,6 +165,13 @@ def test_a_fault_is_located(form):
         weigh(FAULTS + "query spread(0);", form=form)
 
 
+@pytest.mark.parametrize("draw", ["Bernoulli", "Geometric", "Poisson", "Exponential"])
+def test_an_invalid_constant_among_a_parameters_choices_is_a_fault(draw):
+    text = f"random Real x ~ {draw}(if n > 0 then 0.5 else -1); query x;"
+    with pytest.raises(blogc.ModelError, match=rf"m\.blog:5:\d+: invalid parameters for {draw}"):
+        weigh(FAULTS + text, samples=100)
+
+
 def test_a_fault_that_rules_its_own_world_out_is_still_found():
     with pytest.raises(blogc.ModelError, match=r"m\.blog:5:\d+: integer division by zero"):
         weigh(FAULTS + "obs 6 / n == 3;")

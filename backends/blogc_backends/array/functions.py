@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from blogc import ir
 from blogc.analysis.objects import TRUE
 from blogc.ir.walk import leaves
+from blogc.library.distributions import BooleanDistrib, Geometric, Poisson, positive
 from blogc_backends.array.expressions import ArrayExpressions
 from blogc_backends.array.fills import Fill
 from blogc_backends.array.logits import with_logits
@@ -21,6 +22,14 @@ from blogc_backends.support import SAFE_MEAN, SAFE_PROBABILITY, TENSORS, TRACE_N
 OWN_SITES = ("overflow", *TRACE_NODES)
 UNBOUNDED_COUNTS = ("Poisson", "Geometric", "NegativeBinomial", "RoundedLogNormal")
 _ON_THE_WHOLE_LINE = ("Gaussian", "Laplace", "Subsets")
+_CHECKS: dict[str, Callable[..., bool]] = {
+    "positive": positive,
+    "not_negative": Poisson.valid,
+    "count": Poisson.valid,
+    "probability": BooleanDistrib.valid,
+    "chance": Geometric.valid,
+    "weights": lambda *odds: min(odds) >= 0 and positive(sum(odds)),
+}
 _KINDS: dict[ir.Type, str] = {ir.BOOLEAN: "bool", ir.REAL: "float"}
 
 
@@ -42,13 +51,10 @@ class _Argument:
 
 def _is_sure(param: ir.Expr, check: str) -> bool:
     """Whether it is a choice among constants that pass the check."""
-    for leaf in leaves(param):
-        if not is_constant(leaf):
-            return False
-        numbers = [item.value for item in getattr(leaf, "items", [leaf])]
-        if check == "weights" and not (min(numbers) >= 0 and 0 < sum(numbers) < float("inf")):
-            return False
-    return True
+    if not all(map(is_constant, choices := [*leaves(param)])):
+        return False
+    values = ([item.value for item in getattr(leaf, "items", [leaf])] for leaf in choices)
+    return all(_CHECKS[check](*numbers) for numbers in values)
 
 
 class ArrayFunctions(ArrayExpressions):
@@ -161,7 +167,7 @@ class ArrayFunctions(ArrayExpressions):
             tame = all(SAFE_PROBABILITY < p < 1 - SAFE_PROBABILITY for p in known)
             return "dist." * tame + template
         if name == "Geometric" and constant and max(known) < 1:
-            return "dist.Geometric({0})"
+            return "dist.Geometric({0:chance})"
         if name == "UniformReal" and all(map(is_constant, site.params)) and not fill.is_observed:
             return template.replace("uniform", "dist.Uniform")
         if self.backend == "numpyro" and name == "Poisson":
