@@ -16,8 +16,14 @@ from blogc.diagnostics import UsageError
 from blogc.inputs import BLOG_SUFFIXES
 from blogc.ir import text
 from blogc.program import FORMS, TARGETS
-from blogc.runtime.command import SETTINGS, Command, reporting, run_options
-from blogc.runtime.options import MAX_THREADS
+from blogc.runtime.command import (
+    SETTINGS,
+    Command,
+    reporting,
+    run_options,
+    seed_option,
+    threads_option,
+)
 from blogc.runtime.report import progress_bar, show
 from blogc.runtime.threads import deeply
 
@@ -132,7 +138,7 @@ def _write(texts: dict[str, str], read: Sequence[str]) -> None:
 @click.option(
     "--steps", type=click.IntRange(1), help="Times from 0.  [default: those mentioned, or 10]"
 )
-@click.option("--seed", type=int, metavar="S", help="[default: a fresh one, which is printed]")
+@seed_option
 @click.option("-o", "output", type=click.Path(), default="-", help="[default: standard output]")
 @reporting
 def sample(output: str, **options: Any) -> None:
@@ -194,10 +200,8 @@ def run(as_json: bool, **options: Any) -> None:
     metavar="SECONDS",
     help="About the longest to run for. More time shows smaller differences.",
 )
-@click.option("--seed", type=int, metavar="S", help="[default: a fresh one, which is printed]")
-@click.option(
-    "--threads", type=click.IntRange(1, MAX_THREADS), metavar="T", help="[default: all cores]"
-)
+@seed_option
+@threads_option
 @click.option("--json", "as_json", is_flag=True, help="Print the report as JSON.")
 @reporting
 def diff(as_json: bool, **options: Any) -> None:

@@ -31,11 +31,11 @@ def export(plan: Plan, verdict: Verdict, target: str, form: str) -> Program:
         return Program.of(plan, target, verdict, why=why)
     why = ", since the model is closed" if form == "auto" else ", as was asked for"
     try:
-        with suppress(UnsuitedError):
-            return Program.in_arrays(plan, target, why, whole=True)
-        return Program.in_arrays(
-            plan, target, why, whole=not (plan.evidence or plan.program.queries)
-        )
+        if plan.evidence or plan.program.queries:
+            with suppress(UnsuitedError):
+                return Program.in_arrays(plan, target, why, whole=True)
+            return Program.in_arrays(plan, target, why)
+        return Program.in_arrays(plan, target, why, whole=True)
     except UnsuitedError as error:
         if form == "array":
             raise _without_arrays(error, "the array form cannot hold this model") from None

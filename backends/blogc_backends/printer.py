@@ -116,6 +116,11 @@ class Printer(ABC):
         """Whether `special` prints it as a function of its own, which sees no locals."""
         return False
 
+    def site_name(self, family: ir.Family) -> str:
+        """Its key, unless it is the only number statement of its type."""
+        alone = family.makes is not None and len(self.program.number_statements(family.makes)) == 1
+        return family.name if alone else family.key
+
     def global_name(self, wish: str) -> str:
         """A name for a helper, which no local variable hides."""
         while (name := self.names.fresh(wish)) in self._locals_used:

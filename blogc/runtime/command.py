@@ -17,6 +17,12 @@ Command = Callable[..., Any]
 INTERRUPTED = 130
 SETTINGS = {"help_option_names": ["-h", "--help"], "max_content_width": 100}
 
+seed_option = click.option(
+    "--seed", type=int, metavar="S", help="[default: a fresh one, which is printed]"
+)
+threads_option = click.option(
+    "--threads", type=click.IntRange(1, MAX_THREADS), metavar="T", help="[default: all cores]"
+)
 _RUN_OPTIONS = (
     click.option("--method", type=click.Choice(METHODS), default="auto", show_default=True),
     click.option(
@@ -38,10 +44,8 @@ _RUN_OPTIONS = (
         metavar="N",
         help="Samples, steps or particles in all.  [default: until the answers are accurate]",
     ),
-    click.option("--seed", type=int, metavar="S", help="[default: a fresh one, which is printed]"),
-    click.option(
-        "--threads", type=click.IntRange(1, MAX_THREADS), metavar="T", help="[default: all cores]"
-    ),
+    seed_option,
+    threads_option,
     click.option(
         "--time",
         type=click.FloatRange(0, min_open=True),

@@ -20,7 +20,6 @@ from blogc_backends.printer import Code, call
 from blogc_backends.support import SAFE_MEAN, SAFE_PROBABILITY, TENSORS, TRACE_NODES, root
 
 OWN_SITES = ("overflow", *TRACE_NODES)
-UNBOUNDED_COUNTS = ("Poisson", "Geometric", "NegativeBinomial", "RoundedLogNormal")
 _ON_THE_WHOLE_LINE = ("Gaussian", "Laplace", "Subsets")
 _CHECKS: dict[str, Callable[..., bool]] = {
     "positive": positive,
@@ -74,8 +73,7 @@ class ArrayFunctions(ArrayExpressions):
         return [*comment(origin.span), Line(f"def {self.names[origin]}(made):"), body]
 
     def site_name(self, family: ir.Family) -> str:
-        alone = family.makes is not None and len(self.program.number_statements(family.makes)) == 1
-        name = family.name if alone else family.key
+        name = super().site_name(family)
         return f"{name} variable" if name in OWN_SITES else name
 
     def statement(self, fill: Fill, *, in_loop: bool) -> list[Line]:
@@ -125,17 +123,13 @@ class ArrayFunctions(ArrayExpressions):
         return [f"{name} {place}: {site.law.name}" for place, site in enumerate(sites, 1)]
 
     def _site(self, fill: Fill, site: Site, label: str, masked: bool) -> list[Line]:
-        family, lines = fill.statement.family, []
+        lines = []
         for wish, param in zip(site.law.parameters, site.params, strict=False):
             if isinstance(param, ir.If | ir.Case) and param not in self.scope.locals:
                 lines.append(self.named(param, wish).text)
         prior = self._template(fill, site).format(*(_Argument(self, p) for p in site.params))
         seen = self.variable(OBSERVED) if fill.is_observed else ""
-        if (
-            family.key in self.arrays.capacity
-            and site.law.name in UNBOUNDED_COUNTS
-            and fill.is_drawn
-        ):
+        if self.arrays.is_padded(fill, site):
             prior = call("padded", prior, *filter(None, [seen])).text
         if seen or len(prior) > 60:
             lines.append(f"prior = {prior}")

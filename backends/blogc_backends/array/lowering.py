@@ -19,9 +19,11 @@ from blogc_backends.array import evidence, ordering
 from blogc_backends.array.capacity import MAX_CAPACITY, first_capacity
 from blogc_backends.array.fills import Fill, Filler
 from blogc_backends.array.sets import Context
+from blogc_backends.array.statements import Site
 from blogc_backends.array.terms import unbounded
 from blogc_backends.array.vectorise import Vectoriser
 
+UNBOUNDED_COUNTS = ("Poisson", "Geometric", "NegativeBinomial", "RoundedLogNormal")
 MAX_IN_CYCLE = 128  # variables; each round of a cycle settles at least one of them
 MAX_TABLED_COUNT = 256  # for a type whose objects are only counted
 
@@ -51,6 +53,11 @@ class Arrays:
     @property
     def fills(self) -> list[Fill]:
         return [fill for block in self.blocks for fill in block.fills]
+
+    def is_padded(self, fill: Fill, site: Site) -> bool:
+        """Whether a count without a bound is drawn from a table that ends at its capacity."""
+        counted = fill.is_drawn and fill.statement.family.key in self.capacity
+        return counted and site.law.name in UNBOUNDED_COUNTS
 
     def observable(self) -> Arrays:
         blocks = (

@@ -27,11 +27,6 @@ def _name(fill: Fill) -> str:
     return fill.statement.family.name
 
 
-def _is_bounded(arrays: Arrays, fill: Fill, site: Site) -> bool:
-    padded = fill.statement.family.key in arrays.capacity and site.law.name != "UniformInt"
-    return site.law.finite or (padded and site.law.name != "Binomial")
-
-
 def _walls(arrays: Arrays) -> Iterator[Span]:
     """Evidence that a world meets or fails, with no probability in between.
 
@@ -101,7 +96,7 @@ def _gibbs(arrays: Arrays) -> Iterator[Diagnostic]:
         message = "Gibbs sampling has nothing to move: no discrete variable is left unobserved"
         yield Diagnostic(message, NOWHERE, help="try --method nuts")
     for fill, site in _latent(arrays):
-        if not (site.law.continuous or _is_bounded(arrays, fill, site)):
+        if not (site.law.continuous or site.law.finite or arrays.is_padded(fill, site)):
             message = f"Gibbs sampling tries every value, and {_name(fill)} has too many"
             yield Diagnostic(message, site.span)
         bounded = site.law.name in ("UniformReal", "TruncatedGauss")

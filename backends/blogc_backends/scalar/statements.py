@@ -184,8 +184,7 @@ class ScalarStatements(ScalarExpressions):
 
     def _site(self, family: ir.Family) -> str:
         shown = [self._shown(param, quote=True) for param in family.params]
-        alone = family.makes is not None and len(self.program.number_statements(family.makes)) == 1
-        name = family.name if alone else family.key
+        name = self.site_name(family)
         return (
             f'f"{name}({", ".join(shown)})"'
             if shown
