@@ -1,0 +1,1 @@
+"""Ground logic programs: their well-founded models, and the ways to run them natively."""

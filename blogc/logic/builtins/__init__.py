@@ -1,0 +1,1 @@
+"""The built-in predicates. None touches the shell, the network or a file."""
