@@ -1,7 +1,8 @@
 """The narrow interface between an engine and a world.
 
 Engines call the functions below. On a Python world they call its methods. In native code the linker
-binds each to the function of the same name in `native.forward`, `tracked` or `particles`.
+binds each to the function of the same name in `native.forward`, `tracked`, `candidates` or
+`particles`.
 
 Each `log_ratio` is the log of new weight over old, where a world's weight is the probability of its
 evidence and of those latent values that both worlds share. Values drawn afresh are left out, since
@@ -55,6 +56,10 @@ class World(AnyWorld, Protocol):
     def regenerate(self) -> float: ...
     def revert(self) -> None: ...
     def log_joint(self) -> float: ...
+    def focus(self, index: int, most: int) -> int: ...
+    def assign(self, number: int) -> float: ...
+    def shortlist(self, proposed: bool) -> None: ...
+    def recall(self) -> None: ...
 
 
 def random(w: AnyWorld) -> float:
@@ -75,7 +80,8 @@ def record(w: World, log_weight: float) -> bool:
 def size(w: AnyWorld) -> int:
     """The number of latent variables: those drawn, not observed or computed.
 
-    For a particle, only its parameters count.
+    While a proposal is pending, they are those of the proposed world. For a particle, only its
+    parameters count.
     """
     return w.size()
 
@@ -109,6 +115,43 @@ def revert(w: World) -> None:
 def log_joint(w: World) -> float:
     """The log probability of all the world's variables."""
     return w.log_joint()
+
+
+def focus(w: World, index: int, most: int) -> int:
+    """Number the values that a latent variable can take, given its parents. Gives how many.
+
+    They are all different, and number 0 is the one that it has now. Leaving out those of
+    probability zero is optional. It gives 0 for a variable whose values the world cannot list, or
+    that has more than `most`. Neither that nor the set of values may depend on the present value.
+
+    The world does not change. The variable and the numbers hold until the next `focus`, across
+    `accept` and `revert`.
+    """
+    return w.focus(index, most)
+
+
+def assign(w: World, number: int) -> float:
+    """Propose the focused variable's value with this number. Gives the `log_ratio`.
+
+    As in `redraw`, the current world's other values are kept where they are still needed, and new
+    variables are drawn afresh, independently in each call. Unlike there, the variable counts as
+    shared: the ratio includes the probability of its new value over that of its current one.
+    """
+    return w.assign(number)
+
+
+def shortlist(w: World, proposed: bool) -> None:
+    """Remember one world, in place of any other: the proposed one, or else the current one.
+
+    It is called only while a possible `assign` is pending. That is then reverted if `proposed`, and
+    accepted if not. No other proposal is accepted before `recall`.
+    """
+    w.shortlist(proposed)
+
+
+def recall(w: World) -> None:
+    """Make the shortlisted world the current one, with all its values. No proposal is pending."""
+    w.recall()
 
 
 def has_evidence(w: ParticleWorld, step: int) -> bool:

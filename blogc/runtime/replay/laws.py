@@ -75,6 +75,15 @@ class Laws:
             raise Impossible
         return score
 
+    def values(self, distribution: Any, like: Any, most: int) -> list[Any]:
+        """The possible values, of the type of `like`, if they lie among `most` whole numbers."""
+        support = distribution.support
+        if like.ndim or not support.is_discrete or not hasattr(support, "upper_bound"):
+            return []
+        low, high = int(support.lower_bound), int(support.upper_bound)
+        values = [like * 0 + value for value in range(low, high + 1)] if high - low < most else []
+        return [value for value in values if self.score(distribution, value) > -math.inf]
+
     def _law(self, distribution: Any) -> _Law:
         if (law := self._by_identity.get(distribution)) is None:
             if len(self._by_parameters) >= MAX_LAWS:

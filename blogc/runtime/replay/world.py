@@ -8,7 +8,7 @@ import threading
 import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -47,6 +47,8 @@ class Trace:
     densities: int = 0
     observed: int = 0
     answers: dict[str, Any] | None = None
+    distributions: dict[str, Any] = field(default_factory=dict)
+    """Of a chain's latent variables."""
 
 
 class ReplayWorld:
@@ -55,8 +57,10 @@ class ReplayWorld:
         self._random = random.Random()
         self._backend = target.backend
         self._laws = Laws(self._backend)
-        self._current = self._proposed = Trace()
+        self._current = self._proposed = self._shortlisted = Trace()
         self._picked: set[str] = set()
+        self._focused = ""
+        self._values: list[Any] = []
         self._recorded: list[tuple[float, Trace]] = []
         self.work = 0
         self.blame = (0, 0)
@@ -121,6 +125,24 @@ class ReplayWorld:
         latents = self._current.latents.values()
         return self._current.log_weight + sum(latent.log_probability for latent in latents)
 
+    def focus(self, index: int, most: int) -> int:
+        name = self._focused = list(self._current.latents)[index]
+        distribution, value = self._current.distributions[name], self._current.latents[name].value
+        values = self._laws.values(distribution, value, most)
+        self._values = sorted(values, key=lambda other: bool(other != value))
+        return len(values)
+
+    def assign(self, number: int) -> float:
+        old = self._current.latents
+        assigned = replace(old[self._focused], value=self._values[number])
+        return self._replay(old | {self._focused: assigned})
+
+    def shortlist(self, proposed: bool) -> None:
+        self._shortlisted = self._proposed if proposed else self._current
+
+    def recall(self) -> None:
+        self._current = self._proposed = self._shortlisted
+
     def _replay(self, keep: dict[str, Latent]) -> float:
         """Run the model, reusing the values in `keep`. Gives the log ratio to the current world."""
         old, new = self._current, Trace()
@@ -141,6 +163,8 @@ class ReplayWorld:
                 value = self._laws.draw(distribution)
                 log_probability = self._laws.score(distribution, value) if self._chain else 0.0
             new.latents[name] = Latent.of(distribution, value, log_probability)
+            if self._chain:
+                new.distributions[name] = distribution
             return value
 
         try:
