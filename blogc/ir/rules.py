@@ -8,12 +8,15 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from blogc.diagnostics import Span
+from blogc.diagnostics import Diagnostic, Span
 from blogc.ir.terms import Indicator, Term, Var
 
 HEADS = "$heads"
 """The law of an annotated disjunction. Its arguments are the heads' probabilities, its outcome is
 a head's place from 0, and any remaining mass goes to no head."""
+DECISION = "$decision"
+ABDUCIBLE = "$abducible"
+"""The laws of `?::d` and `abducible e`, whose outcome is chosen and not drawn."""
 SUM_TOLERANCE = 1e-5  # a sum of probabilities that is this near to 1 counts as 1
 DENSITIES = frozenset(
     {("discrete", 1), ("uniform", 1), ("uniform_dens", 2), ("gaussian", 2), ("dirichlet", 1)}
@@ -36,6 +39,7 @@ class Choice:
     key: tuple[Var, ...]
     """All the clause's variables, except those that stand only for the value drawn."""
     heads: tuple[Term, ...]
+    map_query: bool = False
 
 
 @dataclass(eq=False, slots=True)
@@ -87,3 +91,11 @@ class LogicProgram:
     """Declared by `:- table`."""
     outside: frozenset[Indicator] = frozenset()
     """Those that a cplint file defines only outside its probabilistic block."""
+    constraints: tuple[Clause, ...] = ()
+    """On abduction: `:- c, e` and `0.1 :- c, e`, as clauses whose head is `false`."""
+    libraries: frozenset[str] = frozenset()
+    operators: tuple[tuple[int, str, str], ...] = ()
+    """The arguments of each `op/3`, in order."""
+    files: tuple[str, ...] = ()
+    """Those that the sources consult."""
+    warnings: tuple[Diagnostic, ...] = ()
