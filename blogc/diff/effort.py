@@ -120,7 +120,7 @@ class Effort:
     def _rate(self, way: Way) -> float:
         """Samples a second."""
         assert way.speed
-        incremental = (way.target, way.method) == ("native", "mh")
+        incremental = way.target == "native" and way.method in ("mh", "gibbs")
         size = min(self.world_size, LARGEST_STEP) if incremental else self.world_size
         slowness = self._slowness.get(way.target, 1) if way.is_slow else 1
         return way.speed / (size + SMALLEST_WORLD) / slowness

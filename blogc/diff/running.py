@@ -166,7 +166,7 @@ def stopped(way: Way, error: Exception) -> Run:
     message = error.diagnostics[0].message if isinstance(error, ModelError) else ""
     unsuited = isinstance(error, UnsuitedError | UsageError)
     unsuited |= way.method == "smc" and message == OBSERVED_TOO_LATE
-    unsuited |= way.method == "mh" and message.startswith(CHAIN_TOO_LARGE)
+    unsuited |= way.method in ("mh", "gibbs") and message.startswith(CHAIN_TOO_LARGE)
     if unsuited:
         return Run(way, verdict=Verdict.UNSUITED, reason=reason)
     if isinstance(error, InferenceError) or message.startswith(NO_WORLD):

@@ -60,6 +60,7 @@ WAYS = (
     Way("native", "auto", "bundled", "lw", WEIGHTED, 1e8, 0.012),
     Way("native", "auto", "bundled", "rejection", INDEPENDENT, 1e8, 0.006),
     Way("native", "auto", "bundled", "mh", CHAINS, 4e7, 0.01),
+    Way("native", "auto", "bundled", "gibbs", CHAINS, 2e7, 0.01),
     Way("native", "auto", "bundled", "smc", FILTERS, 2e7, 0.006),
     Way("pyro", "array", "bundled", "lw", WEIGHTED, 5e6, 0.015),
     Way("pyro", "array", "bundled", "rejection", INDEPENDENT, 5e6, 0.015),
@@ -73,11 +74,13 @@ WAYS = (
     Way("pyro", "scalar", "bundled", "lw", WEIGHTED, 4e4, 0.005),
     Way("pyro", "scalar", "bundled", "rejection", INDEPENDENT, 4e4, 0.005),
     Way("pyro", "scalar", "bundled", "mh", CHAINS, 3e4, 0.005),
+    Way("pyro", "scalar", "bundled", "gibbs", CHAINS, 1.5e4, 0.005),
     Way("pyro", "scalar", "bundled", "smc", FILTERS, 1.5e4, 0.005),
     Way("pyro", "scalar", "backend", "lw", WEIGHTED, 8e3, 0.005),
     Way("numpyro", "scalar", "bundled", "lw", WEIGHTED, 4e4, 0.005),
     Way("numpyro", "scalar", "bundled", "rejection", INDEPENDENT, 4e4, 0.005),
     Way("numpyro", "scalar", "bundled", "mh", CHAINS, 3e4, 0.005),
+    Way("numpyro", "scalar", "bundled", "gibbs", CHAINS, 1.5e4, 0.005),
     Way("numpyro", "scalar", "bundled", "smc", FILTERS, 1.5e4, 0.005),
 )
 """They run in this order, except that the slow ones come last, cheapest first. A way with a speed

@@ -31,6 +31,8 @@ class Distribution:
     """A built-in that native code applies to a parameter first, and folds if it is constant."""
     requirement: ClassVar[str] = ""
     """What `valid` asks of the parameters, in words."""
+    ends: ClassVar[str] = ""
+    """Its least and greatest values in terms of its parameters, if it has finitely many."""
     pyro: ClassVar[str] = ""
     numpyro: ClassVar[str] = ""
     """Empty if it is the same as for Pyro."""
@@ -162,6 +164,7 @@ class BooleanDistrib(Distribution):
     params: ClassVar = {"p": REAL}
     result = BOOLEAN
     requirement = "p must be between 0 and 1"
+    ends = "0, 1"
     pyro = "bernoulli({0})"
     array = "Bernoulli({0:probability})"
     typical = (0.5,)
@@ -187,6 +190,7 @@ class Binomial(Distribution):
     params: ClassVar = {"n": INTEGER, "p": REAL}
     result = INTEGER
     requirement = "n must not be negative, and p must be between 0 and 1"
+    ends = "0, n"
     pyro = "binomial({0}, {1})"
     array = "Binomial({0:count}, {1:probability})"
     typical = (0, 0.5)
@@ -263,6 +267,7 @@ class BoundedGeometric(Distribution):
     params: ClassVar = {"alpha": REAL, "bound": INTEGER}
     result = INTEGER
     requirement = "alpha must be at least 0 and below 1, and the bound must not be negative"
+    ends = "0, bound"
     pyro = "bounded_geometric({0}, {1})"
 
     @staticmethod
@@ -310,6 +315,7 @@ class UniformInt(Distribution):
     params: ClassVar = {"low": INTEGER, "high": INTEGER}
     result = INTEGER
     requirement = "low must not be above high, nor 9e18 below it"
+    ends = "low, high"
     pyro = "DiscreteUniform({0}, {1})"
     numpyro = "dist.DiscreteUniform({0}, {1})"
 

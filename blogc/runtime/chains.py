@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -43,19 +43,33 @@ class ChainRun:
     warm_up = WARM_UP
 
     def __init__(
-        self, setting: Setting, limit: int | None, method: str = "mh", chains: int = CHAINS
+        self,
+        setting: Setting,
+        limit: int | None,
+        method: str = "mh",
+        chains: int = CHAINS,
+        *,
+        burn_in: int | None = None,
     ) -> None:
+        """A `burn_in` is a number of steps that each chain takes first, in place of `warm_up`.
+
+        They are not recorded, and are no part of `limit` or `count`.
+        """
         self._setting, self._limit, self.method = setting, limit, method
+        self._engine = engines.gibbs if method == "gibbs" else engines.metropolis_hastings
+        self._burn_in = burn_in or 0
+        if burn_in is not None:
+            self.warm_up = 0.0
         self._kinds = [kind for _, kind in setting.target.queries]
         start = time.perf_counter()
-        make = setting.target.load([engines.start_chain, engines.metropolis_hastings], chain=True)
+        make = setting.target.load([engines.start_chain, self._engine], chain=True)
         self.compile_seconds = time.perf_counter() - start
         self._samplers = [make() for _ in range(min(chains, limit or chains))]
         self._chains: list[list[Batch]] = [[] for _ in self._samplers]
         self._judged: tuple[int, list[Answer], Mixing] | None = None
         self._mobility = 1.0
         self._progress = self._run_batches()
-        self.count = 0
+        self._taken = self.count = 0  # steps, with and without the burn-in
 
     @property
     def work(self) -> int:
@@ -68,6 +82,7 @@ class ChainRun:
     def _run_batches(self) -> Iterator[bool]:
         yield from self._start()
         chains = len(self._chains)
+        yield from self._walk([self._burn_in] * chains, [None] * chains)
         if self._limit is not None:
             batches = min(BATCHES, self._limit // chains)
             edges = [self._limit * i // (batches * chains) for i in range(batches * chains + 1)]
@@ -102,24 +117,31 @@ class ChainRun:
         return bool(next(sampler.run(engines.start_chain, tries, seed)).done)
 
     def _extend(self, lengths: list[int]) -> Iterator[bool]:
-        """Add a batch to each chain, in tasks short enough to be interrupted."""
+        """Add a batch to each chain."""
         batches = [Batch([Tally() for _ in self._kinds]) for _ in lengths]
-        while any(lengths):
-            affordable = self._setting.pace.task_work * (self.count + 1) // self.work
-            steps = [min(length, affordable // 4 + 1) for length in lengths]
-            list(self._setting.pool.map(self._step, range(len(steps)), steps, batches))
-            lengths = [length - done for length, done in zip(lengths, steps, strict=True)]
-            self.count += sum(steps)
-            if any(lengths):
-                yield False
+        yield from self._walk(lengths, batches)
         for chain, batch, sampler in zip(self._chains, batches, self._samplers, strict=True):
             batch.last = sampler.snapshot()
             chain.append(batch)
         yield False
 
-    def _step(self, chain: int, steps: int, batch: Batch) -> None:
-        seed = self._setting.seed_for("chain", chain, self.count)
-        for samples in self._samplers[chain].run(engines.metropolis_hastings, steps, seed):
+    def _walk(self, lengths: list[int], batches: Sequence[Batch | None]) -> Iterator[bool]:
+        """Step the chains, in tasks short enough to be interrupted."""
+        while any(lengths):
+            affordable = self._setting.pace.task_work * (self._taken + 1) // self.work
+            steps = [min(length, affordable // 4 + 1) for length in lengths]
+            list(self._setting.pool.map(self._step, range(len(steps)), steps, batches))
+            lengths = [length - done for length, done in zip(lengths, steps, strict=True)]
+            self._taken += sum(steps)
+            self.count += sum(steps) if batches[0] else 0
+            if any(lengths):
+                yield False
+
+    def _step(self, chain: int, steps: int, batch: Batch | None) -> None:
+        seed = self._setting.seed_for("chain", chain, self._taken)
+        for samples in self._samplers[chain].run(self._engine, steps, seed):
+            if batch is None:
+                continue
             ones = np.ones(samples.done)
             columns = zip(samples.columns, self._kinds, strict=True)
             tallies = [tally(column, kind, ones) for column, kind in columns]

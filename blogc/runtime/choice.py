@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from blogc.diagnostics import UsageError
-from blogc.runtime.chains import ChainRun
+from blogc.runtime.chains import CHAIN_METHODS, ChainRun
 from blogc.runtime.filtering import FilterRun
 from blogc.runtime.limits import OBSERVED_TOO_LATE
 from blogc.runtime.options import Options
@@ -29,10 +29,10 @@ def choose(setting: Setting, options: Options, clock: Clock) -> tuple[Run, Run |
         run: Run
         if method == "smc":
             run = FilterRun(setting, limit, filtered=options.filter)
+        elif method in CHAIN_METHODS:
+            run = ChainRun(setting, limit, method)
         else:
-            run = (
-                ChainRun(setting, limit) if method == "mh" else WeightedRun(setting, method, limit)
-            )
+            run = WeightedRun(setting, method, limit)
         clock.compiling += run.compile_seconds
         return run
 
@@ -42,10 +42,10 @@ def choose(setting: Setting, options: Options, clock: Clock) -> tuple[Run, Run |
         raise UsageError("this program cannot be filtered in one pass: use blogc run on its model")
     if options.filter or options.method in ("lw", "rejection", "smc"):
         return start("smc" if options.filter else options.method, limit), None
-    if options.method == "mh":
+    if options.method in CHAIN_METHODS:
         weighted = start("lw", limit)
         pilot(weighted, pace.pilot_work, pace.goal, clock)
-        return start("mh", limit), weighted
+        return start(options.method, limit), weighted
     return _automatic(start, setting, limit, clock)
 
 

@@ -23,10 +23,11 @@ if TYPE_CHECKING:
 MAX_CAPACITY = 1 << 16
 LEAST_PILOT_SIZE = 10
 MANY = 100_000  # samples, which the scalar form would take minutes over
+_BUNDLED = ("auto", "lw", "rejection", "mh", "gibbs", "smc")
 _FORMS = {
-    ("native", None): ("auto", "lw", "rejection", "mh", "smc"),
-    ("pyro", "scalar"): ("auto", "lw", "rejection", "mh", "smc", "backend lw", "backend exact"),
-    ("numpyro", "scalar"): ("auto", "lw", "rejection", "mh", "smc"),
+    ("native", None): _BUNDLED,
+    ("pyro", "scalar"): (*_BUNDLED, "backend lw", "backend exact"),
+    ("numpyro", "scalar"): _BUNDLED,
     ("pyro", "array"): ("auto", "lw", "rejection", "backend lw", "backend nuts"),
     ("numpyro", "array"): (
         *("auto", "lw", "rejection"),
@@ -58,6 +59,8 @@ def check_form(target: str, form: str | None, options: Options) -> None:
         for name, own in _FORMS
         if own in forms_for(name, options)
     ]
+    if what == "--method gibbs" and "backend gibbs" in _FORMS.get((target, form), ()):
+        places.append("--engine backend")
     raise UsageError(f"{what} needs {' or '.join(places)}" if places else f"nothing runs {what}")
 
 

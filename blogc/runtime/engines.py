@@ -15,6 +15,7 @@ LARGER_BLOCK = 0.4  # the chance of adding one more variable to a block
 STEPS_PER_FRESH_WORLD = 4
 METROPOLIS_SHARE = 0.25  # of the steps of Gibbs sampling
 MAX_VALUES = 64  # that a Gibbs step tries
+MAX_LOG_RATIO = 1e9  # to a pivot, beyond which rounding would spoil the weights of the others
 
 
 def likelihood_weighting(w: World, count: int) -> int:
@@ -115,7 +116,7 @@ def gibbs_step(w: World, values: int) -> None:
     shortlisted = False
     if pivot != 0:
         base = candidate(w, pivot)
-        if abs(base) == math.inf:
+        if abs(base) > MAX_LOG_RATIO:
             decide(w, base)
             return
         total = log_sum(total, base)

@@ -8,7 +8,7 @@ from numbers import Integral
 from blogc.diagnostics import UsageError
 
 METHODS = ("auto", "lw", "rejection", "mh", "smc", "nuts", "gibbs", "exact")
-ONLY = {"bundled": ("rejection", "mh", "smc"), "backend": ("nuts", "gibbs", "exact")}
+ONLY = {"bundled": ("rejection", "mh", "smc"), "backend": ("nuts", "exact")}
 ENGINES = tuple(ONLY)
 DEVICES = ("cpu", "gpu")
 MAX_THREADS = 256
@@ -39,7 +39,8 @@ class Options:
         check_choice("device", self.device, DEVICES)
         if needed not in (None, self.engine):
             raise UsageError(f"--method {self.method} needs --engine {needed}")
-        if self.device == "gpu" and (self.engine != "bundled" or self.method in ("mh", "smc")):
+        weighs = self.engine == "bundled" and self.method in ("auto", "lw", "rejection")
+        if self.device == "gpu" and not weighs:
             raise UsageError("--device gpu runs only the bundled lw and rejection")
         for name in ("samples", "seed", "threads"):
             if isinstance(value := getattr(self, name), Integral):  # NumPy's too

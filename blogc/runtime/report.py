@@ -25,7 +25,7 @@ METHOD_NAMES = {
     "gibbs": "Gibbs sampling",
     "exact": "enumeration",
 }
-UNITS = {"mh": "step", "smc": "particle", "nuts": "step", "gibbs": "sweep", "exact": "world"}
+UNITS = {"mh": "step", "smc": "particle", "nuts": "step", "gibbs": "step", "exact": "world"}
 
 
 def show(posterior: Posterior, *, as_json: bool) -> None:
@@ -100,7 +100,9 @@ def _grid(label: str, cells: list[Any]) -> Iterator[str]:
 
 
 def _footer(posterior: Posterior) -> str:
-    unit = UNITS.get(posterior.method, "sample") + "s" * (posterior.samples != 1)
+    sweeps = (posterior.engine, posterior.method) == ("backend", "gibbs")
+    unit = "sweep" if sweeps else UNITS.get(posterior.method, "sample")
+    unit += "s" * (posterior.samples != 1)
     method = "the backend's " * (posterior.engine == "backend") + METHOD_NAMES[posterior.method]
     parts = [
         f"{method} on {posterior.target}" + " arrays" * (posterior.form == "array"),

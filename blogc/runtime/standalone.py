@@ -44,7 +44,7 @@ def run_arrays(
 
     def infer(options: Options, progress: Progress) -> Posterior:
         options = replace(options, method=backend_method(options, backend, refusals))
-        if options.method in refusals:
+        if options.engine == "backend" and options.method in refusals:
             raise BlogcError(f"{path}: {refusals[options.method]}")
         return infer_arrays(backend, model, options, progress)
 

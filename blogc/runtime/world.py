@@ -144,7 +144,7 @@ def shortlist(w: World, proposed: bool) -> None:
     """Remember one world, in place of any other: the proposed one, or else the current one.
 
     It is called only while a possible `assign` is pending. That is then reverted if `proposed`, and
-    accepted if not. No other proposal is accepted before `recall`.
+    accepted if not. Once any other proposal is accepted, the world may be forgotten.
     """
     w.shortlist(proposed)
 

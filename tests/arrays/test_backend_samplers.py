@@ -63,7 +63,7 @@ def test_gibbs_moves_a_count_with_continuous_means():
         random Source by(Integer i) ~ UniformChoice({s for Source s});
         random Real x(Integer i) ~ if by(i) != null then Gaussian(mean(by(i)), 1);
         obs x(0) = -2; obs x(1) = 2;
-        query #Source;""").infer(method="gibbs", samples=16_000, seed=1)
+        query #Source;""").infer(method="gibbs", engine="backend", samples=16_000, seed=1)
     together, apart = math.exp(-4) / 3, math.exp(-0.8) / 5
     masses = {
         str(n): 2**n / math.factorial(n) * (together / n + apart * (1 - 1 / n))
@@ -76,7 +76,7 @@ def test_gibbs_follows_the_evidence_far_into_the_tail_of_a_count():
     (count,) = blogc.parse("""
         type Bee; #Bee ~ Poisson(3);
         random Real buzz ~ Gaussian(#Bee, 1); obs buzz = 60;
-        query #Bee;""").infer(method="gibbs", samples=4000, seed=1)
+        query #Bee;""").infer(method="gibbs", engine="backend", samples=4000, seed=1)
     masses = {str(n): stats.poisson.pmf(n, 3) * stats.norm.pdf(60, n) for n in range(40, 70)}
     checks.assert_probs(count, checks.normalised(masses), resolves=0.12)
 
@@ -187,7 +187,7 @@ REFUSED = [
 @pytest.mark.parametrize(("method", "target", "text", "reason"), REFUSED)
 def test_a_sampler_that_could_be_wrong_is_refused_at_its_line(method, target, text, reason):
     with pytest.raises(blogc.UnsuitedError, match=rf"m\.blog:2:\d+: .*{reason}"):
-        blogc.parse(text, "m.blog").infer(method=method, target=target)
+        blogc.parse(text, "m.blog").infer(method=method, target=target, engine="backend")
 
 
 def test_chains_in_separate_modes_are_doubted():

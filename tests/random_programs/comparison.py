@@ -104,7 +104,7 @@ def _compare_evidence(posterior, evidence, resolves):
     variance = abs(1 / evidence - 1) / count  # at most, where no weight is above 1
     if posterior.method == "lw":
         variance = abs(1 / max(answer.ess for answer in posterior) - 1 / count)
-    elif posterior.method == "mh":  # its pilot may stop at the goal
+    elif posterior.method in ("mh", "gibbs"):  # its pilot may stop at the goal
         variance = max(variance, 1 / (NATIVE if posterior.target == "native" else REPLAYED).goal)
     margin = checks.Z * max(math.sqrt(variance), 1 / (count * min(evidence, 1)))
     assert posterior.log_evidence is not None, "there is no log evidence"

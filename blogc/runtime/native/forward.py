@@ -68,6 +68,10 @@ def known(w: Words, cell: int, family: int, cost: int, a: int, b: int, c: int) -
     return False
 
 
+def offer(w: Words, cell: int, form: int, a: int, b: int) -> None:
+    pass
+
+
 def is_given(w: Words, cell: int, observable: bool, kind: int) -> bool:
     return observable and rows.is_clamped(w, cell)
 

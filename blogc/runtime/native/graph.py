@@ -31,6 +31,7 @@ from blogc.runtime.native.layout import HEAP, OWN_HEADER, STAMP
     DRAW_KEY,
     MODE,
 ) = range(OWN_HEADER, OWN_HEADER + 19)
+END_OF_HEADER = MODE + 1
 
 # The rest of a cell. Its first `JOURNALLED` words are followed by their old values.
 KIND, LOG_PROBABILITY, READERS = 5, 6, 7

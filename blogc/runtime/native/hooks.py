@@ -1,7 +1,7 @@
 """What a model asks of its world, and the world of its model. The linker binds these by name.
 
 So one emitted program serves every world: `forward`, which only draws, `tracked`, which also
-records who read what, and `particles`.
+records who read what, `candidates` and `particles`.
 """
 
 from __future__ import annotations
@@ -25,6 +25,11 @@ def known(w: Words, cell: int, family: int, cost: int, a: int, b: int, c: int) -
     `a`, `b` and `c` are the arguments, as `evaluate` takes them. A `CHEAP` variable may be called
     unknown although it is not, so its caller ends with `settle_first`.
     """
+    raise NotImplementedError
+
+
+def offer(w: Words, cell: int, form: int, a: int, b: int) -> None:
+    """Tell the world which values a finite draw can take, in one of the forms of `layout`."""
     raise NotImplementedError
 
 

@@ -91,6 +91,16 @@ CHEAP, PLAIN, RECURSIVE = range(3)
 # How a variable got its value.
 COMPUTED, MASS, DENSITY = 1, 2, 3
 
+# The forms in which a draw offers its values, and the two words that go with each.
+(
+    WHOLES,  # the least and the greatest
+    WHOLE_REALS,  # the same, to be taken as Reals
+    TABLE,  # a distribution and its count
+    WEIGHTS,  # a list of values and then their weights
+    LIST,
+    REST,  # a count of objects, and a list of those left out
+) = range(6)
+
 # The status that compiled functions return.
 FAULT, IMPOSSIBLE = 1, 2
 LINE_SHIFT = 2

@@ -12,14 +12,15 @@ from blogc.library.hints import inline
 from blogc.library.variates import Words, below, uniform
 from blogc.runtime.limits import INVALID_WEIGHTS, UNOBSERVED_DONT_CARE
 from blogc.runtime.native import sets, tables
-from blogc.runtime.native.hooks import given, is_given, is_scored, score
-from blogc.runtime.native.layout import MASS, NULL
+from blogc.runtime.native.hooks import given, is_given, is_scored, offer, score
+from blogc.runtime.native.layout import LIST, MASS, NULL, REST, TABLE, WEIGHTS, WHOLES
 
 
 @inline
 def from_table(
     w: Words, cell: int, observable: bool, table: int, count: int, slots: int, first: int
 ) -> int:
+    offer(w, cell, TABLE, table, count)
     if is_given(w, cell, observable, MASS):
         x = given(w, cell)
     else:
@@ -34,6 +35,7 @@ def from_weights(w: Words, cell: int, observable: bool, items: int) -> int:
     total = sets.total_weight(w, items)
     if not positive(total):
         raise ValueError(INVALID_WEIGHTS)
+    offer(w, cell, WEIGHTS, items, 0)
     if is_given(w, cell, observable, MASS):
         x = given(w, cell)
     else:
@@ -46,6 +48,7 @@ def from_weights(w: Words, cell: int, observable: bool, items: int) -> int:
 def from_list(w: Words, cell: int, observable: bool, items: int) -> int:
     if sets.size(w, items) == 0:
         return NULL
+    offer(w, cell, LIST, items, 0)
     x = given(w, cell) if is_given(w, cell, observable, MASS) else sets.choose(w, items)
     if is_scored(w, cell, observable):
         score(
@@ -62,6 +65,7 @@ def from_count(w: Words, cell: int, observable: bool, count: int) -> int:
     """A uniform choice among objects that are numbered from 0."""
     if count == 0:
         return NULL
+    offer(w, cell, WHOLES, 0, count - 1)
     x = given(w, cell) if is_given(w, cell, observable, MASS) else below(w, count)
     if is_scored(w, cell, observable):
         score(w, cell, MASS, -log_count(count) if x < count else -math.inf)
@@ -73,6 +77,7 @@ def from_rest(w: Words, cell: int, observable: bool, count: int, excluded: int) 
     left = count - sets.size(w, excluded)
     if left == 0:
         return NULL
+    offer(w, cell, REST, count, excluded)
     if is_given(w, cell, observable, MASS):
         x = given(w, cell)
     else:

@@ -13,7 +13,8 @@ import numpy as np
 from blogc.analysis.stages import Stages
 from blogc.ir import Plugin, Symbols
 from blogc.runtime import smc
-from blogc.runtime.native import blobs, calls, forward, linker, particles, rows, tracked
+from blogc.runtime.engines import gibbs
+from blogc.runtime.native import blobs, calls, candidates, forward, linker, particles, rows, tracked
 from blogc.runtime.native.decoding import Form, Vocabulary, Words
 from blogc.runtime.native.samplers import NativeSampler, NativeSwarm
 from blogc.runtime.target import KINDS, Engine, Kind, Sampler, Swarm
@@ -75,9 +76,8 @@ class NativeTarget:
         return [f"numba cannot compile {name}, so it runs as plain Python" for name in slow]
 
     def load(self, engines: Sequence[Engine], *, chain: bool) -> Callable[[], Sampler]:
-        return partial(
-            NativeSampler, self, self._link(tracked if chain else forward, engines), chain
-        )
+        kind = candidates if gibbs in engines else tracked if chain else forward
+        return partial(NativeSampler, self, self._link(kind, engines), chain)
 
     def load_swarm(self) -> Callable[[], Swarm]:
         return partial(NativeSwarm, self, self._link(particles, [smc.particle_filter]))
