@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from enum import Enum, auto
 
 from blogc.diagnostics import Span
 from blogc.frontend.faults import Fault, shortened
@@ -33,6 +34,14 @@ _CONTROL = frozenset(
 _SPECIAL = frozenset({name for name, _ in _CONTROL} | {":", "~", "=>", "map_query", "abducible"})
 
 
+class Colon(Enum):
+    """What `:` means in a head, where the right side does not make that evident."""
+
+    ANNOTATION = auto()  # in cplint's block
+    SCOPE = auto()  # in ProbLog
+    EITHER = auto()
+
+
 def is_negation(term: Term) -> bool:
     return is_compound(term) and len(term) == 2 and term[0] in ("\\+", "not")
 
@@ -49,16 +58,18 @@ def split(term: Term) -> tuple[Term, Term]:
 
 
 def convert(
-    term: Term, span: Span, names: Mapping[Var, str], number: int, *, in_block: bool = False
+    term: Term,
+    span: Span,
+    names: Mapping[Var, str],
+    number: int,
+    colon: Colon = Colon.EITHER,
 ) -> list[Clause]:
-    """`number` is for the clause's choice. A head that is negated stays so.
-
-    Within cplint's block, `:` in a head always gives an annotation.
-    """
+    """`number` is for the clause's choice. A head that is negated stays so."""
     if type(term) is tuple and (fact := _simple_fact(term, span, names, number)):
         return [fact]
+    in_block = colon is Colon.ANNOTATION
     if has_functor(term, "map_query", 1) and (in_block or _is_marked_clause(term[1])):
-        clauses = convert(term[1], span, names, number, in_block=True)
+        clauses = convert(term[1], span, names, number, Colon.ANNOTATION)
         if clauses[0].choice is None:
             raise Fault("map_query needs a clause with probabilities", span)
         clauses[0].choice.map_query = True
@@ -67,16 +78,16 @@ def convert(
         head, body = split(term[1])
         return _chosen([head], body, ABDUCIBLE, variables(term), span, names, number)
     if has_functor(term, "-->", 2):
-        term = _grammar_rule(term[1], term[2], span, in_block)
+        term = _grammar_rule(term[1], term[2], span, colon)
     head, body = split(term)
     check_goal(body, span)
-    if has_functor(head, "=>", 2):
+    if has_functor(head, "=>", 2) and (in_block or isinstance(head[2], int | float)):
         head = compound("utility", head[1], head[2])
     if has_functor(head, "~", 2):
         return [_distributional(head[1], head[2], body, span, names, number)]
     alternatives = operands(head, ";")
-    strict = in_block or len(alternatives) > 1
-    heads, labels = zip(*(_annotated(x, body, span, strict) for x in alternatives), strict=True)
+    colon = Colon.ANNOTATION if len(alternatives) > 1 else colon
+    heads, labels = zip(*(_annotated(x, body, span, colon) for x in alternatives), strict=True)
     if any(label is None for label in labels):
         if len(heads) > 1:
             help = "write 0.3::a; 0.7::b, or a:0.3; b:0.7"
@@ -120,7 +131,7 @@ def _simple_fact(term: Term, span: Span, names: Mapping[Var, str], number: int) 
         return Clause(term, "true", span, names)
     if len(term) == 3 and term[0] in ("::", ":"):
         head, label = (term[2], term[1]) if term[0] == "::" else term[1:]
-        plain = type(head) is tuple and head[0] not in _SPECIAL
+        plain = is_callable(head) and indicator(head)[0] not in _SPECIAL
         if plain and isinstance(label, float) and 0 <= label <= 1:
             choice = Choice(number, (HEADS, label), (), (head,))
             return Clause(head, "true", span, names, choice, 0)
@@ -131,22 +142,23 @@ def _is_marked_clause(term: Term) -> bool:
     return is_compound(term) and len(term) == 3 and term[0] in (":", "::", ";", *NECKS)
 
 
-def _annotated(term: Term, body: Term, span: Span, strict: bool) -> tuple[Term, Term]:
+def _annotated(term: Term, body: Term, span: Span, colon: Colon) -> tuple[Term, Term]:
     """One alternative of a head, and its annotation or None."""
     if has_functor(term, "::", 2):
         if has_functor(term[2], ":", 2) and isinstance(term[2][2], int | float):
             raise Fault("this head has two probabilities", span)
         return term[2], term[1]
     if is_negation(term) and has_functor(term[1], ":", 2):
-        head, label = _annotated(term[1], body, span, strict)
+        head, label = _annotated(term[1], body, span, colon)
         return compound("\\+", head), label
     if not has_functor(term, ":", 2):
         return term, None
     _, head, label = term
     if has_functor(label, ":", 2):
-        inner, label = _annotated(label, body, span, strict)
+        inner, label = _annotated(label, body, span, colon)
         return compound(":", head, inner), label
-    if not (strict or laws.is_evident(label, head) or _is_computed(label, body)):
+    evident = colon is Colon.ANNOTATION or laws.is_evident(label, head)
+    if not (evident or (colon is Colon.EITHER and _is_computed(label, body))):
         return term, None
     if not laws.is_probability(label):
         if not is_compound(label):
@@ -227,7 +239,7 @@ def _aggregated(head: Term, body: Term, span: Span) -> tuple[Term, Term]:
     return compound(*(result if part is marked[0] else part for part in head)), goal
 
 
-def _grammar_rule(head: Term, body: Term, span: Span, in_block: bool) -> Term:
+def _grammar_rule(head: Term, body: Term, span: Span, colon: Colon) -> Term:
     before, after = Var(), Var()
     if has_functor(head, ",", 2):  # the second part is pushed back on to the input
         middle = Var()
@@ -236,6 +248,6 @@ def _grammar_rule(head: Term, body: Term, span: Span, in_block: bool) -> Term:
         head = head[1]
     else:
         body = grammars.translated(body, before, after, span)
-    head, label = _annotated(head, body, span, in_block)
+    head, label = _annotated(head, body, span, colon)
     head = grammars.extended(_checked(head, span), before, after, span)
     return compound(":-", head if label is None else compound("::", label, head), body)

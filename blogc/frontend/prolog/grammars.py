@@ -47,7 +47,8 @@ def translated(body: Term, before: Term, after: Term, span: Span) -> Term:
         if has_functor(body, name, 2):
             parts = operands(body, name) if name == "," else body[1:]
             ends = [before, *(Var() for _ in parts[1:]), after]
-            return chain(name, [translated(x, *ends[i : i + 2], span) for i, x in enumerate(parts)])
+            steps = zip(parts, ends, ends[1:], strict=False)
+            return chain(name, [translated(part, start, end, span) for part, start, end in steps])
     if has_functor(body, "\\+", 1):
         goal = compound("\\+", translated(body[1], before, Var(), span))
     elif has_functor(body, "{}", 1):

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from blogc.diagnostics import Source, Span
 from blogc.frontend.faults import Fault, Report
 from blogc.frontend.prolog import clauses, conditionals, files, goals, inhibition
+from blogc.frontend.prolog.clauses import Colon
 from blogc.frontend.prolog.directives import Declarations, items
 from blogc.frontend.prolog.statements import Statement, statements
 from blogc.frontend.prolog.writer import write
@@ -27,6 +28,7 @@ _CPLINT = ("pita", "mcintyre", "mc", "pitaind", "viterbi", "kbest")
 _IMPORTS = ("consult", "ensure_loaded", "include", "use_module", "reexport", "load_files")
 _STATED = (("query", 1), ("evidence", 1), ("evidence", 2))
 _IGNORED = "this directive is a goal to run, and is ignored"
+_UNCONSTRAINED = "this is ignored: it would constrain abducibles, and there are none"
 _IGNORED_HELP = "ask with query(Goal), --query or blogc query"
 
 
@@ -36,6 +38,13 @@ class _Dialect:
 
     cplint: bool = False
     in_block: bool = False
+    problog: bool = False
+
+    @property
+    def colon(self) -> Colon:
+        if self.in_block:
+            return Colon.ANNOTATION
+        return Colon.SCOPE if self.problog and not self.cplint else Colon.EITHER
 
 
 class Loader:
@@ -64,7 +73,7 @@ class Loader:
             predicates.setdefault(predicate, [])
         if self._constraints and not any(map(_is_abducible, predicates.values())):
             for constraint in self._constraints:
-                self._report.warn(_IGNORED, constraint.span, _IGNORED_HELP)
+                self._report.warn(_UNCONSTRAINED, constraint.span, _IGNORED_HELP)
         return LogicProgram(
             predicates,
             queries=tuple(self._queries),
@@ -87,6 +96,7 @@ class Loader:
         self._seen.add(identity)
         if consulted:
             self._files.append(source.name)
+        dialect.problog = "::" in source.text
         found = statements(source, self._declared.syntax)
         for statement in conditionals.selected(found, self._report):
             try:  # Report.statement would cost as much as a fact does
@@ -113,7 +123,7 @@ class Loader:
         elif dialect.in_block and isinstance(head, int | float) and head is not term:
             self._constraints += self._converted(compound("::", head, "false"), body, statement)
             return None
-        found = clauses.convert(term, span, names, self._choices, in_block=dialect.in_block)
+        found = clauses.convert(term, span, names, self._choices, dialect.colon)
         chooses = found[0].choice is not None
         self._choices += chooses
         for clause in found:
@@ -158,6 +168,7 @@ class Loader:
             library = write(specification[1], quoted=False)
             self._libraries.add(library)
             dialect.cplint |= library in _CPLINT
+            dialect.problog |= library == "scope"
         else:
             self._load(files.consulted(specification, span), replace(dialect), consulted=True)
 

@@ -91,7 +91,7 @@ class Parser:
             return False
         inner = self._operators.prefix.get(name)
         if self._touches(self._place + 1, "("):
-            return name != ":-"
+            return True
         return inner is not None and inner.priority <= max(prefix.right, 1000)
 
     def _operator(self, argument: bool) -> tuple[str, Operator | None, Operator | None]:

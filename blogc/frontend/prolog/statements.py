@@ -22,8 +22,8 @@ _NAME = r"[a-z][a-zA-Z0-9_]*+"
 _NUMBER = r"[0-9]{1,30}+(?:\.[0-9]{1,30}+)?+(?:e-[0-9]{1,3}+)?+"
 _CONSTANT = rf" *+(?:{_NAME}|-?{_NUMBER}|'[^'\\,\n]*+') *+"
 _FACT = re.compile(
-    rf"(?:\s++|%[^\n]*+)*+((?:({_NUMBER}) *:: *)?({_NAME})\(({_CONSTANT}(?:,{_CONSTANT})*+)\)"
-    rf"(?: *: *({_NUMBER}))?\.)(?=\s|\Z)"
+    rf"(?:\s++|%[^\n]*+)*+((?:({_NUMBER}) *:: *)?({_NAME})(?:\(({_CONSTANT}(?:,{_CONSTANT})*+)\))?"
+    rf"(?: *: *({_NUMBER}))?\.)(?=[\s%]|\Z)"
 )
 
 
@@ -49,9 +49,9 @@ def statements(source: Source, syntax: Syntax) -> Iterator[Statement | Fault]:
     constant = functools.cache(_constant)
     position = len(text.partition("\n")[0]) if text.startswith(("#!", "\ufeff#!")) else 0
     while True:
-        if fact := _FACT.match(text, position):
+        if (fact := _FACT.match(text, position)) and fact[3] != "end_of_file":
             _, before, name, arguments, after = fact.groups()
-            term: Term = (name, *map(constant, arguments.split(",")))
+            term: Term = (name, *map(constant, arguments.split(","))) if arguments else name
             if after:
                 term = (":", term, constant(after))
             if before:

@@ -101,7 +101,8 @@ def _facts(table: grid.Grid, first_choice: int) -> tuple[Indicator, list[Clause]
         raise table.fault(grid.HEADER, weights[1], "a table can have only one such column")
     columns = [_values(table, i) for i in used if i not in weights]
     lines = table.lines[:-1]
-    heads = [(name, *row) for row in zip(*columns, strict=True)] or [name] * len(lines)
+    rows = zip(*columns, strict=True)
+    heads: list[Term] = [(name, *row) for row in rows] if columns else [name] * len(lines)
     starts = [0, *accumulate(len(line) + 1 for line in source.text.split("\n"))]
     facts = [
         Clause(head, "true", Span(source, starts[line], starts[line + 1] - 1), {})

@@ -35,6 +35,10 @@ _Piece = str | tuple[Term, int, bool]
 """Text, or a term with the highest priority it may have and whether it is an operand."""
 
 
+class _Infix(str):
+    """An operator, which has a space after it if it needs one before."""
+
+
 def write(
     term: Term,
     *,
@@ -53,7 +57,9 @@ def write(
         if not isinstance(piece, str):
             pending += reversed(writer.pieces(*piece))
         elif piece:
-            written.append(" " + piece if _would_join(last, piece[0]) else piece)
+            if _would_join(last, piece[0]):
+                piece = f" {piece} " if type(piece) is _Infix else f" {piece}"
+            written.append(piece)
             last = piece[-1]
     return "".join(written)
 
@@ -102,8 +108,7 @@ class _Writer:
         name, table = term[0], self._operators
         if len(term) == 3:
             infix = table.infix[name]
-            text = f" {name} " if name[0].isalpha() else name
-            return [(term[1], infix.left, True), text, (term[2], infix.right, True)]
+            return [(term[1], infix.left, True), _Infix(name), (term[2], infix.right, True)]
         if name not in table.prefix:
             return [(term[1], table.postfix[name].left, True), name]
         limit = table.prefix[name].right
@@ -114,10 +119,10 @@ class _Writer:
         """Whether an operand starts with what would make a functor or a sign of its operator."""
         while not self._is_bracketed(term := deref(term), limit, True):
             if not is_compound(term):
-                return prefix == "-" and isinstance(term, int | float)
+                return term == "{}" or (prefix == "-" and isinstance(term, int | float))
             table = self._operators
             if not self._priority(term) or (len(term) == 2 and term[0] in table.prefix):
-                return False
+                return bool(term[0] == "{}")
             limit = (table.infix if len(term) == 3 else table.postfix)[term[0]].left
             term = term[1]
         return True
@@ -176,7 +181,7 @@ def _float(value: float) -> str:
     if not math.isfinite(value):
         return "1.5NaN" if math.isnan(value) else "1.0Inf" if value > 0 else "-1.0Inf"
     text = repr(value)
-    if 1e15 <= abs(value) < 1e16 and float(short := f"{value:.14e}") == value:
-        text = re.sub(r"\.?0*e", "e", short)
+    if abs(value) >= 1e15:
+        text = f"{Decimal(text).normalize():e}"
     digits, e, exponent = text.partition("e")
-    return f"{digits}{'' if '.' in digits else '.0'}{e}{exponent}"
+    return f"{digits}{'' if '.' in digits else '.0'}{e and f'e{int(exponent):+}'}"
