@@ -82,7 +82,8 @@ min_member(Min, Xs) :- msort(Xs, [Min|_]).
 % Lists as sets
 
 subtract([], _, []).
-subtract([X|Xs], Ys, Kept) :- ( memberchk(X, Ys) -> Kept = Zs ; Kept = [X|Zs] ), subtract(Xs, Ys, Zs).
+subtract([X|Xs], Ys, Kept) :-
+    ( memberchk(X, Ys) -> Kept = Zs ; Kept = [X|Zs] ), subtract(Xs, Ys, Zs).
 
 intersection([], _, []).
 intersection([X|Xs], Ys, Both) :-
