@@ -83,6 +83,24 @@ def needed(circuit: Circuit) -> list[Ref]:
     return sorted(behind(circuit.nodes, roots(circuit)))
 
 
+def postorder(edges: Edges, refs: Iterable[Ref]) -> dict[Ref, int]:
+    """Depth first from left to right: each node, with the place of the first of `refs` to need it.
+
+    A node comes after all that it reads, except where that closes a cycle.
+    """
+    found: dict[Ref, int] = {}
+    entered: set[Ref] = set()
+    for place, root in enumerate(refs):
+        pending = [root]
+        while pending:
+            if (ref := pending.pop()) < 0:
+                found[~ref] = place
+            elif ref not in entered:
+                entered.add(ref)
+                pending += ~ref, *edges[ref][::-1]
+    return found
+
+
 def components(edges: Edges) -> list[list[Ref]]:
     """The strongly connected ones, depth first, each after those that it reads.
 
@@ -132,3 +150,7 @@ def is_boolean(circuit: Circuit) -> bool:
         if kind is Selection and masses(nodes, ref) is None:
             return False
     return True
+
+
+def is_random(node: Node) -> bool:
+    return type(node) is Selection or type(node) is Variate

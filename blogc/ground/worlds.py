@@ -4,12 +4,11 @@ from __future__ import annotations
 
 import math
 import random
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
-from blogc import ir
 from blogc.ground import structure
-from blogc.ground.numbers import BUILTINS
+from blogc.ground.numbers import compute, parameters
 from blogc.ir.circuit import (
     Comparison,
     Constant,
@@ -22,7 +21,6 @@ from blogc.ir.circuit import (
     Variate,
 )
 from blogc.library.distributions import DISTRIBUTIONS
-from blogc.library.functions import FUNCTIONS
 
 Worlds = tuple[dict[Ref, int], int]
 """The worlds in which each condition holds, and those that count."""
@@ -129,18 +127,13 @@ def _value(node: Node, args: list[Any], source: random.Random, state: list[int])
         case Constant():
             return float(node.value)
         case Operation(function=name) | Comparison(operator=name):
-            extremes: dict[str, Callable[..., Any]] = {"min": min, "max": max}
-            return (extremes.get(name) or FUNCTIONS[BUILTINS[name]].compute)(*args)
+            return compute(name, args)
         case Match():
             return args[0] == args[1]
         case Outcome():
             return args[0] == node.place
         case Selection() if masses := structure.completed(args):
             return source.choices(range(len(masses)), masses)[0]
-        case Variate():
-            entry = DISTRIBUTIONS[node.distribution]
-            types = entry.params.values()
-            given = [int(x) if of == ir.INTEGER else x for x, of in zip(args, types, strict=True)]
-            if given == args and entry.valid(*given):
-                return float(entry.draw(state, *given))
+        case Variate() if (given := parameters(node.distribution, args)) is not None:
+            return float(DISTRIBUTIONS[node.distribution].draw(state, *given))
     raise ValueError("invalid parameters")
