@@ -20,7 +20,7 @@ from .strategy import solve
 WAYS = [
     {"target": "native", "method": "lw", "samples": 50_000},
     {"target": "native", "method": "mh", "samples": 16_000},
-    {"target": "native", "method": "gibbs", "samples": 32_000},
+    {"target": "native", "method": "gibbs", "samples": 64_000},
     {"target": "native", "method": "smc", "samples": 32_000},
     {"target": "pyro", "method": "lw", "form": "scalar", "samples": 1000},
     {"target": "numpyro", "method": "lw", "form": "scalar", "samples": 1000},
