@@ -13,9 +13,7 @@ import click
 
 from blogc import api
 from blogc.diagnostics import UsageError
-from blogc.inputs import BLOG_SUFFIXES
-from blogc.ir import text
-from blogc.program import FORMS, TARGETS
+from blogc.inputs import SUFFIXES
 from blogc.runtime.command import (
     SETTINGS,
     Command,
@@ -24,13 +22,15 @@ from blogc.runtime.command import (
     seed_option,
     threads_option,
 )
+from blogc.runtime.options import FORMS, TARGETS
 from blogc.runtime.report import progress_bar, show
-from blogc.runtime.threads import deeply
 
 
 def program_options(command: Command) -> Command:
     for option in (
-        click.option("--evidence", multiple=True, metavar="E", help="Also observe E: 'f(x) = v'."),
+        click.option(
+            "--evidence", multiple=True, metavar="E", help="Also observe 'f(x) = v', or a goal."
+        ),
         click.option("--query", "queries", multiple=True, metavar="Q", help="Also ask for Q."),
         click.option("--data", multiple=True, metavar="TABLE", help="Read a CSV or TSV table."),
         click.option(
@@ -83,8 +83,11 @@ def main() -> None:
 def check(**program: Any) -> None:
     """Check syntax and types, and whether the model is well defined."""
     model = _load(program)
-    _ = model.plan  # finds evidence that cannot be weighted
-    print(f"{model.verdict.status}: {model.verdict.reason}")
+    verdict = model.check()
+    for warning in verdict.diagnostics:
+        if warning not in model.warnings:
+            print(warning, file=sys.stderr)
+    print(f"{verdict.status}: {verdict.reason}")
 
 
 @main.command("compile")
@@ -98,10 +101,7 @@ def compile_(target: str, form: str, emit: str, output: str, **program: Any) -> 
     """Write the model as a Python program."""
     read = _paths(program)
     model = _load(program)
-    if emit == "ir":
-        source = deeply(lambda: text.show(model.ir))
-    else:
-        source = model.compile(target, form).source
+    source = model.show_ir() if emit == "ir" else model.compile(target, form).source
     _write({output: source}, [*read, *model.files])
 
 
@@ -115,7 +115,7 @@ def _write(texts: dict[str, str], read: Sequence[str]) -> None:
         for output in texts:
             path = Path(output)
             is_input = output != "-" and path.exists() and any(map(path.samefile, read))
-            if is_input or path.suffix.lower() in BLOG_SUFFIXES:
+            if is_input or path.suffix.lower() in SUFFIXES:
                 raise UsageError(f"{output}: refusing to write over a model file or its input")
         for output, content in texts.items():
             encoded = content.encode(errors="backslashreplace")
@@ -178,6 +178,22 @@ def run(as_json: bool, **options: Any) -> None:
     if not posterior.answers:
         print("warning: nothing was asked: add a query statement, or --query", file=sys.stderr)
     show(posterior, as_json=as_json)
+
+
+@main.command()
+@click.argument("files", nargs=-1, required=True, metavar="FILE...", type=click.Path())
+@click.argument("goal")
+@click.option("--data", multiple=True, metavar="TABLE", help="Read a CSV or TSV table as facts.")
+@seed_option
+@threads_option
+@click.option("--json", "as_json", is_flag=True, help="Print the answers as JSON.")
+@reporting
+def query(files: Sequence[str], goal: str, data: Any, as_json: bool, **options: Any) -> None:
+    """Answer one goal of a logic program, as in 'mc_sample(heads(coin),1000,P)'."""
+    model = _load({"files": files, "data": data, "plugins": (), "evidence": (), "queries": ()})
+    with progress_bar() as progress:
+        solutions = model.query(goal, progress=progress, **options)
+    solutions.show(as_json=as_json)
 
 
 @main.command()

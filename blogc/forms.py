@@ -12,8 +12,8 @@ from typing import TYPE_CHECKING
 from blogc.analysis.plan import Plan
 from blogc.analysis.wellformed import Verdict
 from blogc.diagnostics import NOWHERE, ModelError, UnsuitedError, UsageError
-from blogc.program import FORMS, TARGETS, Program, Progress, Unexplained
-from blogc.runtime.options import Options, check_choice
+from blogc.program import Program, Progress, Unexplained
+from blogc.runtime.options import FORMS, TARGETS, Options, check_choice
 
 if TYPE_CHECKING:
     from blogc.runtime.results import Posterior

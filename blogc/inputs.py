@@ -10,15 +10,17 @@ from typing import Any
 from blogc.diagnostics import NOWHERE, Diagnostic, ModelError, Source, UsageError
 
 BLOG_SUFFIXES = (".blog", ".dblog", ".mblog", ".eblog", ".qblog")
+LOGIC_SUFFIXES = (".pl", ".lpad", ".cpl", ".plp")
+SUFFIXES = BLOG_SUFFIXES + LOGIC_SUFFIXES
 MAX_PROGRAM_CHARACTERS = 20_000_000
 MAX_TABLE_CHARACTERS = 200_000_000
 Texts = str | Iterable[str]
 
 
 def program(path: Path) -> Source:
-    if path.is_file() and path.suffix.lower() not in BLOG_SUFFIXES:
+    if path.is_file() and path.suffix.lower() not in SUFFIXES:
         hint = "give a table with --data" if path.suffix.lower() in (".csv", ".tsv") else ""
-        message = f"{path}: not a BLOG file, which ends in {' '.join(BLOG_SUFFIXES)}"
+        message = f"{path}: not a BLOG file or a logic program, which end in {' '.join(SUFFIXES)}"
         raise UsageError(f"{message}\n  help: {hint}" if hint else message)
     return _read(path, MAX_PROGRAM_CHARACTERS, "UTF-8")
 
@@ -27,11 +29,20 @@ def tables(given: Any) -> list[Source]:
     return [_table(table, number) for number, table in enumerate(several(given), 1)]
 
 
+def named_tables(given: Any) -> list[Source]:
+    """For a logic program, in which a table's name is that of its predicate."""
+    if isinstance(given, Mapping):
+        return [Source(f"{name}.csv", _table(table, 1).text) for name, table in given.items()]
+    if not all(isinstance(table, str | os.PathLike) for table in several(given)):
+        raise UsageError('a DataFrame needs the name of its predicate, as in data={"road": frame}')
+    return tables(given)
+
+
 def texts(given: Texts) -> list[str]:
     """A dictionary is refused: its keys alone would read as evidence that each is true."""
     found = list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
     if isinstance(given, Mapping) or not all(isinstance(text, str) for text in found):
-        raise UsageError('evidence and queries are strings of BLOG, as in ["f(x) = v"]')
+        raise UsageError('evidence and queries are strings, as in ["f(x) = v"]')
     return found
 
 

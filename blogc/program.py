@@ -28,7 +28,7 @@ from blogc.diagnostics import (
     UsageError,
 )
 from blogc.runtime.limits import OBSERVED_TOO_LATE
-from blogc.runtime.options import Options, check_choice
+from blogc.runtime.options import TARGETS, Options, check_choice
 from blogc.runtime.threads import deeply
 from blogc.runtime.world import Fault, Unsuited
 
@@ -38,8 +38,6 @@ if TYPE_CHECKING:
     from blogc.runtime.results import Posterior
     from blogc.runtime.target import Target
 
-TARGETS = ("native", "pyro", "numpyro")
-FORMS = ("auto", "scalar", "array")
 Progress = Callable[[str, float], None]
 _programs_run = itertools.count(1)
 
@@ -50,6 +48,18 @@ class Unexplained(InferenceError):
     def __init__(self, tried: int) -> None:
         super().__init__(f"none of {tried:,} worlds fits the evidence: it is too improbable")
         self.tried = tried
+
+
+def load_model(target: str, emitted: Emitted) -> Callable[..., dict[str, Any]]:
+    if importlib.util.find_spec(target) is None:
+        raise UsageError(f'{target} is not installed: pip install ".[{target}]"')
+    name, source = f"<{target} program {next(_programs_run)}>", emitted.source
+    namespace: dict[str, Any] = {"__name__": "model"}
+    for plugin, (loading, code) in emitted.plugins.items():  # they are loaded already
+        source, namespace[plugin] = source.replace(f"\n{loading}\n", "\n\n"), code
+    linecache.cache[name] = len(source), None, source.splitlines(True), name
+    exec(deeply(lambda: compile(source, name, "exec")), namespace)
+    return namespace["model"]  # type: ignore[no-any-return]
 
 
 @dataclass(frozen=True)
@@ -126,15 +136,7 @@ class Program:
         """A plain Pyro or NumPyro model, which returns the queries' values by their text."""
         if self.target == "native":
             raise UsageError("only a Pyro or NumPyro program has a model function")
-        if importlib.util.find_spec(self.target) is None:
-            raise UsageError(f'{self.target} is not installed: pip install ".[{self.target}]"')
-        name, source = f"<{self.target} program {next(_programs_run)}>", self.source
-        namespace: dict[str, Any] = {"__name__": "model"}
-        for plugin, (loading, code) in self._code.plugins.items():  # they are loaded already
-            source, namespace[plugin] = source.replace(f"\n{loading}\n", "\n\n"), code
-        linecache.cache[name] = len(source), None, source.splitlines(True), name
-        exec(deeply(lambda: compile(source, name, "exec")), namespace)
-        return namespace["model"]  # type: ignore[no-any-return]
+        return load_model(self.target, self._code)
 
     def runnable(self) -> Target:
         if self.target == "native":

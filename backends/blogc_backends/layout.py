@@ -46,10 +46,11 @@ def indented(lines: Iterable[Line]) -> list[Line]:
     return [Line(line.text and INDENT + line.text, line.span) for line in lines]
 
 
-def comment(span: Span) -> list[Line]:
+def comment(span: Span, indent: int = 0) -> list[Line]:
     """A statement's own text."""
     lines = (printable(line.expandtabs(4)).rstrip() for line in span.text.splitlines())
-    return [Line(f"# {part}") for line in lines for part in textwrap.wrap(line, WIDTH - 2)]
+    width = WIDTH - 2 - indent
+    return [Line(f"# {part}") for line in lines for part in textwrap.wrap(line, width)]
 
 
 def literal(opening: str, items: Iterable[str], closing: str) -> list[str]:

@@ -122,3 +122,5 @@ class Circuit:
     """The atom that an `Either` stands for, with a clause that proves it."""
     places: Mapping[Ref, Span] = field(default_factory=dict)
     """The clause of each `Selection` and `Variate`."""
+    exclusive: Sequence[tuple[Ref, ...]] = ()
+    """Groups of conditions of which at most one holds, such as the values of a variable."""

@@ -95,7 +95,7 @@ def indicator(goal: Term) -> Indicator:
 
 
 def arguments(goal: Term) -> Sequence[Term]:
-    return () if type(goal) is str else goal[1:]  # type: ignore[no-any-return]
+    return () if type(goal) is str else goal[1:]
 
 
 def make_list(items: Iterable[Term], tail: Term = NIL) -> Term:

@@ -49,6 +49,18 @@ class _Outcome:
     blame: tuple[int, int] = (0, 0)
 
 
+def first_population(count: int, schedule: Schedule, mixed: bool) -> smc.Population:
+    ledger = np.ones(smc.LEDGER_SIZE)
+    ledger[: smc.SCALES] = 0.0
+    ledger[[smc.TOTAL, smc.EFFECTIVE, smc.MIXED]] = count, count, mixed
+    ledger[smc.NEXT_MOVE] = 0 if schedule.moved else math.inf
+    ledger[smc.LAST_STEP] = schedule.length - 1
+    places = np.arange(count, dtype=np.int64)
+    founders = places * smc.MAX_PARTICLES + places
+    excess = np.zeros(count, np.int64)
+    return smc.Population(np.zeros(count), np.ones(count), places, founders, excess, ledger)
+
+
 class FilterRun:
     method = "smc"
 
@@ -143,7 +155,7 @@ class FilterRun:
 
     def _attempt(self, swarm: Swarm, count: int) -> _Outcome:
         schedule, setting, work = self._schedule, self._setting, swarm.work
-        population = self._population(count)
+        population = first_population(count, schedule, self._stages.mixed)
         queries = len(schedule.queries)
         outcome = _Outcome([Tally()] * queries, [0.0] * queries, [0.0] * queries)
         stride = max(1, setting.pace.task_work // count)  # short enough to be interrupted
@@ -159,17 +171,6 @@ class FilterRun:
         outcome.log_evidence = population.ledger[smc.LOG_EVIDENCE]
         outcome.densities, outcome.work = population.ledger[smc.DENSITIES], swarm.work - work
         return outcome
-
-    def _population(self, count: int) -> smc.Population:
-        ledger = np.ones(smc.LEDGER_SIZE)
-        ledger[: smc.SCALES] = 0.0
-        ledger[[smc.TOTAL, smc.EFFECTIVE, smc.MIXED]] = count, count, self._stages.mixed
-        ledger[smc.NEXT_MOVE] = 0 if self._schedule.moved else math.inf
-        ledger[smc.LAST_STEP] = self._schedule.length - 1
-        places = np.arange(count, dtype=np.int64)
-        founders = places * smc.MAX_PARTICLES + places
-        excess = np.zeros(count, np.int64)
-        return smc.Population(np.zeros(count), np.ones(count), places, founders, excess, ledger)
 
     def _answer(
         self, swarm: Swarm, queries: list[int], population: smc.Population, outcome: _Outcome

@@ -10,6 +10,8 @@ from blogc.diagnostics import UsageError
 METHODS = ("auto", "lw", "rejection", "mh", "smc", "nuts", "gibbs", "exact")
 ONLY = {"bundled": ("rejection", "mh", "smc"), "backend": ("nuts", "exact")}
 ENGINES = tuple(ONLY)
+TARGETS = ("native", "pyro", "numpyro")
+FORMS = ("auto", "scalar", "array")
 DEVICES = ("cpu", "gpu")
 MAX_THREADS = 256
 

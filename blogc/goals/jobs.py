@@ -1,0 +1,120 @@
+"""How long to sample and by what method, on whichever target a question is given to."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from blogc.diagnostics import InferenceError
+from blogc.ir.circuit import Circuit
+from blogc.runtime.chains import CHAIN_METHODS, ChainRun
+from blogc.runtime.choice import choose
+from blogc.runtime.inference import Progress, infer
+from blogc.runtime.options import Options
+from blogc.runtime.results import Posterior
+from blogc.runtime.runs import Clock, NoWorld, Pace, Run, Setting
+from blogc.runtime.target import Column, Engine, Sampler, Samples, Target
+
+MOST_AT_ONCE = 1 << 18
+PATIENCE = 50  # times the work of a search for one world, that rejection may spend on a task
+
+
+@dataclass(frozen=True)
+class Job:
+    options: Options
+    progress: Progress = lambda *_: None
+    accepted: bool = False
+    """The samples count only the worlds that rejection keeps."""
+    burn_in: int | None = None
+    nested: bool = False
+    """It is one of many, as a clause asks for it in each world."""
+    lazy: bool = False
+    """It must not be grounded."""
+
+    def run(self, target: Target, pace: Pace) -> Posterior:
+        target = self._wrapped(target, pace)
+        return infer(target, self.options, self.progress, pace, self._begin)
+
+    def on_bits(self, circuit: Circuit) -> Posterior:
+        from blogc.ground.bits import infer_bits
+
+        def wrap(target: Any) -> Target:
+            return self._wrapped(target, target.pace)
+
+        return infer_bits(circuit, self.options, self.progress, wrap)
+
+    def on_families(self, circuit: Circuit) -> Posterior:
+        from blogc.analysis.plan import plan
+        from blogc.ground.lowering import VERDICT, lower
+        from blogc.program import Program
+        from blogc.runtime.runs import NATIVE
+
+        start = time.perf_counter()
+        program = Program.of(plan(lower(circuit)), "native", VERDICT)
+        with program.located():
+            posterior = self.run(program.runnable(), NATIVE)
+        sampling = posterior.seconds["infer"]
+        seconds = {"compile": time.perf_counter() - start - sampling, "infer": sampling}
+        return replace(posterior, seconds=seconds)
+
+    def _wrapped(self, target: Any, pace: Pace) -> Any:
+        return _Accepting(target, pace.search_work) if self.accepted else target
+
+    def _begin(self, setting: Setting, options: Options, clock: Clock) -> tuple[Run, Run | None]:
+        if self.burn_in is None or options.method not in CHAIN_METHODS:
+            return choose(setting, options, clock)
+        run = ChainRun(setting, options.samples, options.method, burn_in=self.burn_in)
+        clock.compiling += run.compile_seconds
+        return run, None
+
+
+@dataclass(frozen=True)
+class _Accepting:
+    """A target whose samplers go on until they have kept the number of worlds asked for."""
+
+    target: Any
+    search_work: int
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self.target, name)
+
+    def load(self, engines: Sequence[Engine], *, chain: bool) -> Callable[[], Any]:
+        make = self.target.load(engines, chain=chain)
+        return lambda: _Keeping(make(), self.search_work)
+
+
+@dataclass(frozen=True)
+class _Keeping:
+    sampler: Sampler
+    search_work: int
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self.sampler, name)
+
+    def run(self, engine: Engine, count: int, seed: int) -> Iterator[Samples]:
+        kept = tried = 0
+        before = self.sampler.work
+        while kept < count:
+            work = self.sampler.work - before
+            if work > self.search_work and not kept:
+                raise NoWorld(self.sampler.blame[1], tried)
+            if work > PATIENCE * self.search_work:
+                raise InferenceError(
+                    f"rejection kept only {kept:,} of {tried:,} worlds: the evidence is too "
+                    "improbable\n  help: use likelihood weighting or Metropolis-Hastings"
+                )
+            size = min(
+                MOST_AT_ONCE, (count - kept) * (tried + 1) // (kept + 1) + 1, 8 * tried + count
+            )
+            for samples in self.sampler.run(engine, size, (seed + tried) % 2**63):
+                if take := min(len(samples.log_weights), count - kept):
+                    yield _first(samples, take)
+                kept += take
+            tried += size
+
+
+def _first(samples: Samples, count: int) -> Samples:
+    columns = [Column(column.words[:count], column.decode) for column in samples.columns]
+    return Samples(samples.log_weights[:count], samples.densities[:count], columns, count)

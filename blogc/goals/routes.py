@@ -1,0 +1,172 @@
+"""Answers a question by the quickest route: many worlds to a word, native code, or lazily."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+from blogc.diagnostics import Diagnostic, InferenceError, ModelError
+from blogc.goals.jobs import Job
+from blogc.ground.soundness import check_negation
+from blogc.ground.structure import is_boolean
+from blogc.ir.circuit import Circuit
+from blogc.ir.terms import Term, Ungroundable
+from blogc.logic.errors import LogicError
+from blogc.logic.grounder import Ground, TooLarge, ground
+from blogc.logic.lazy import PACE, LazyTarget, Watch
+from blogc.logic.machine import Machine
+from blogc.logic.questions import Ask, How, Question
+from blogc.logic.readings import Reading
+from blogc.logic.sampling import TooLate
+from blogc.logic.traces import Dice, Trace, Tree
+from blogc.runtime.results import Posterior
+from blogc.runtime.runs import NoWorld
+
+FIRST_STEPS = 2_000  # of grounding, and some for each clause, before any world is scouted
+STEPS_PER_CLAUSE = 10
+MOST_STEPS = 5_000_000
+GROUNDING_SHARE = 0.15  # of the work that resolving every world is predicted to take
+SCOUTS, SCOUTING_WORK = 200, 5_000
+FEW_SAMPLES = 2_000  # which take less time to resolve than native code takes to load
+LEAST_ACCEPTANCE = 0.01  # below it, weighting beats rejecting 64 worlds at a time
+RERUNS = 3
+Reader = Callable[[Sequence[Sequence[Term]]], list[Reading]]
+"""What to report, given some answers to each ask."""
+
+
+@dataclass
+class Inquiry:
+    """It must be used within the question's interventions."""
+
+    machine: Machine
+    question: Question
+    seen: list[dict[Any, Term]] = field(init=False)
+    """Each ask's answers, from the worlds that have been resolved."""
+
+    def __post_init__(self) -> None:
+        self.seen = [{} for _ in self.question.asks]
+        self._tree = Tree(self.machine, self.question)
+        self._swapped: set[tuple[int, int]] = set()
+
+    def answer(self, reader: Reader, job: Job) -> Posterior:
+        samples = job.options.samples
+        try:
+            if not (job.lazy or (job.nested and samples and samples <= FEW_SAMPLES)):
+                with suppress(Ungroundable):
+                    found = self.ground(
+                        samples or PACE.goal * (10 if self.question.evidence else 1)
+                    )
+                    readings = reader([[term for term, _ in own] for own in found.solutions])
+                    return _natively(found.circuit(readings), job)
+            return self._lazily(reader, job)
+        except NoWorld as failure:
+            raise self.refusal(failure) from None
+
+    def refusal(self, failure: NoWorld) -> ModelError:
+        message = f"no world fits this evidence, of {failure.tried:,} tried"
+        help = "it is impossible given the program and the other evidence, or too improbable to hit"
+        span = self.question.evidence[max(failure.observation, 0)].span
+        return ModelError(Diagnostic(message, span, help=help))
+
+    def ground(self, samples: int) -> Ground:
+        """It gives up where resolving so many worlds would be nearly as quick."""
+        clauses = sum(map(len, self.machine.program.predicates.values()))
+        first = FIRST_STEPS + STEPS_PER_CLAUSE * clauses
+        try:
+            return ground(self.machine, self.question, first)
+        except TooLarge:
+            if (steps := min(GROUNDING_SHARE * samples * self._cost, MOST_STEPS)) < 3 * first:
+                raise
+        return ground(self.machine, self.question, int(steps))
+
+    @cached_property
+    def _cost(self) -> float:
+        """The work of a world, once the commonest are remembered. Scouts ignore the evidence."""
+        asks = [*self.question.asks, *(Ask(o.goal, o.span) for o in self.question.evidence)]
+        tree, dice, spent = Tree(self.machine, Question(tuple(asks))), Dice(), [0]
+        while len(spent) <= SCOUTS and tree.spent < SCOUTING_WORK:
+            with suppress(LogicError):  # perhaps in a world that the evidence rules out
+                self._note([tree.world(dice)])
+            spent.append(tree.spent)
+        half = (len(spent) - 1) // 2
+        share = (spent[-1] - spent[half]) / (len(spent) - 1 - half)
+        return share * min(1.0, (spent[-1] - spent[half]) / max(spent[half], 1)) ** 2
+
+    def _note(self, traces: Sequence[Trace]) -> None:
+        for place, (ask, seen) in enumerate(zip(self.question.asks, self.seen, strict=True)):
+            for trace in dict.fromkeys(traces) if ask.how in (How.SET, How.FIRST) else ():
+                if (found := trace.answers and trace.answers[place]) is None:
+                    continue
+                if ask.how is How.SET:
+                    seen |= found  # type: ignore[arg-type]
+                elif len(seen) < SCOUTS:
+                    seen[len(seen)] = found
+
+    def scouted(self) -> list[list[Term]]:
+        if any(ask.how in (How.SET, How.FIRST) for ask in self.question.asks):
+            _ = self._cost
+        return [[*seen.values()] for seen in self.seen]
+
+    def _lazily(self, reader: Reader, job: Job) -> Posterior:
+        """A run that meets a new answer is made again, with its seed, to count that too."""
+        readings = reader(self.scouted())
+        for _ in range(RERUNS + 1):
+            posterior = self.resolving(readings, lambda t: job.run(t, PACE), self._note)
+            before, readings = readings, reader(self.scouted())
+            if readings == before:
+                return posterior
+        warning = "some rare answers are not listed"
+        return replace(posterior, warnings=(*posterior.warnings, warning))
+
+    def resolving(
+        self,
+        readings: Sequence[Reading],
+        run: Callable[[LazyTarget], Any],
+        watch: Watch = lambda _: None,
+    ) -> Any:
+        """Evidence that gives a variable its value is moved before that which reads it."""
+        while True:
+            target = LazyTarget(self.machine, self.question, readings, self._tree, watch)
+            try:
+                result = run(target)
+            except TooLate as late:
+                if not self._reorder(late.drawn_by, late.observation):
+                    raise
+                continue
+            if target.missed and target.densities:
+                raise InferenceError(
+                    "no trustworthy answer: the evidence fixes the result of is/2 on a continuous "
+                    "value, which cannot be weighted\n  help: write {Y =:= 2*X} before X is drawn"
+                )
+            return result
+
+    def _reorder(self, reader: int, giver: int) -> bool:
+        evidence = [*self.question.evidence]
+        if not 0 <= reader < giver or (id(evidence[giver]), id(evidence[reader])) in self._swapped:
+            return False
+        self._swapped.add((id(evidence[reader]), id(evidence[giver])))
+        evidence.insert(reader, evidence.pop(giver))
+        self.question = replace(self.question, evidence=tuple(evidence))
+        self._tree = Tree(self.machine, self.question)
+        return True
+
+
+def _natively(circuit: Circuit, job: Job) -> Posterior:
+    from blogc.ground.bits import acceptance
+
+    check_negation(circuit)
+    method, samples = job.options.method, job.options.samples
+    if method in ("auto", "lw", "rejection") and is_boolean(circuit):
+        if method == "rejection" or acceptance(circuit, 0) >= LEAST_ACCEPTANCE:
+            return job.on_bits(circuit)
+    if samples and samples * len(circuit.nodes) <= 30 * FEW_SAMPLES:
+        raise Ungroundable("there is too little to do")
+    try:
+        return job.on_families(circuit)
+    except Ungroundable:
+        if method in ("auto", "lw") and is_boolean(circuit) and acceptance(circuit, 0):
+            return job.on_bits(circuit)
+        raise

@@ -1,0 +1,177 @@
+"""Which predicates call which: what a goal can reach, and what needs a table."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
+
+from blogc.analysis.graph import components, reachable
+from blogc.ir.rules import Clause
+from blogc.ir.terms import (
+    Indicator,
+    Term,
+    Var,
+    arguments,
+    deref,
+    has_functor,
+    indicator,
+    is_compound,
+    operands,
+    split_list,
+    variables,
+)
+from blogc.logic.translation import CONTROL
+
+UNKNOWN: Indicator = ("call", -1)
+"""Stands for a goal that is known only when it runs."""
+CHANGES = frozenset((name, 1) for name in ("assert", "asserta", "assertz", "retract", "retractall"))
+_FIRST = ("call", "maplist", "foldl", "include", "exclude", "phrase")
+_META: dict[Indicator, tuple[int, ...]] = {name: (0, 1)[: name[1]] for name in CONTROL}
+_META |= {(name, 1): (0,) for name in ("once", "ignore", "db", "do")}
+_META |= {(name, 3): (1,) for name in ("findall", "bagof", "setof", "aggregate_all")}
+_META |= {("findall", 4): (1,), ("forall", 2): (0, 1), ("catch", 3): (0, 2), ("^", 2): (1,)}
+_GIVEN_EVIDENCE = ("mc_rejection_", "mc_mh_", "mc_lw_", "mc_particle_")
+
+
+def calls(goal: Term, more: int = 0) -> Iterator[Indicator]:
+    """The predicates that a goal names, when it is called with `more` arguments."""
+    pending = [(goal, more)]
+    while pending:
+        goal, more = pending.pop()
+        if not (type(goal := deref(goal)) is str or is_compound(goal)):
+            yield UNKNOWN
+            continue
+        (name, arity), args = indicator(goal), arguments(goal)
+        if name == "[|]":
+            pending += ((item, 0) for item in split_list(goal)[0])
+            continue
+        if (name, arity + more) not in (("^", 2), ("do", 1)):
+            yield name, arity + more
+        if more and ((name, arity + more) in _META or name in _FIRST or name == ">>"):
+            yield UNKNOWN
+        elif name in _FIRST and arity:
+            extra = {"include": 1, "exclude": 1, "phrase": 2}.get(name, arity - 1)
+            pending.append((args[0], extra))
+        elif (name, arity) in (("partition", 4), ("predsort", 3)):
+            pending.append((args[0], 1 if name == "partition" else 3))
+        elif name.startswith("mc_") and arity > 1 and not more:
+            given = name.startswith(_GIVEN_EVIDENCE)
+            pending += ((arg, 0) for arg in args[: 1 + given])
+        elif not more:
+            pending += ((args[place], 0) for place in reversed(_META.get((name, arity), ())))
+
+
+def clause_calls(clause: Clause) -> Iterator[Indicator]:
+    if clause.body != "true":
+        yield from calls(clause.body)
+    if clause.choice and has_functor(law := clause.choice.law, "user", 1):
+        yield from calls(law[1], 1)
+
+
+class CallGraph:
+    """`has_effects` tells that of a predicate which the user has not defined."""
+
+    def __init__(
+        self,
+        predicates: Mapping[Indicator, Sequence[Clause]],
+        has_effects: Callable[[Indicator], bool],
+    ) -> None:
+        self._predicates, self._has_effects = predicates, has_effects
+        self.called = {
+            name: [*dict.fromkeys(called for c in clauses for called in clause_calls(c))]
+            for name, clauses in predicates.items()
+        }
+        self._own = {
+            name: [called for called in every if called in predicates]
+            for name, every in self.called.items()
+        }
+
+    def reached(self, goals: Iterable[Term]) -> list[Indicator]:
+        """The user's predicates, in source order."""
+        roots = (called for goal in goals for called in calls(goal) if called in self._own)
+        found = reachable(self._own, roots)
+        return [name for name in self._own if name in found]
+
+    def reaches(self, goals: Sequence[Term]) -> set[Indicator]:
+        """Those, and all others that they call."""
+        named = {called for goal in goals for called in calls(goal)}
+        return named.union(*(self.called[name] for name in self.reached(goals)))
+
+    @cached_property
+    def traits(self) -> dict[Indicator, tuple[bool, bool]]:
+        """Whether each is tabled, and whether it is the same in every world."""
+        random: set[Indicator] = {UNKNOWN, ("select_uniform", 4)}
+        random |= {("select_weighted", 4), ("select_weighted", 5), ("msw", 2)}
+        impure: set[Indicator] = {("{}", 1)}
+        found = {}
+        for component in components(self._own):
+            called = {each for name in component for each in self.called[name]}
+            chooses = any(c.choice for name in component for c in self._predicates[name])
+            if chooses or called & random:
+                random.update(component)
+            if called & impure or any(map(self._has_effects, called - self._own.keys())):
+                impure.update(component)
+            for name in component:
+                loops = len(component) > 1 or not _progresses(name, self._predicates[name])
+                shares = not random.isdisjoint(self.called[name])
+                is_pure = name not in impure
+                found[name] = is_pure and (loops or shares), is_pure and name not in random
+        return found
+
+    def closing(self, goal: Term) -> list[Clause]:
+        """The clauses whose choices may be the last step of a proof, and no earlier one."""
+        found, seen = [], set()
+        pending = [goal]
+        while pending:
+            last = operands(pending.pop(), ",")[-1]
+            if not (type(last) is str or is_compound(last)) or indicator(last) in seen:
+                continue
+            seen.add(name := indicator(last))
+            for clause in self._predicates.get(name, ()):
+                if clause.choice:
+                    found.append(clause)
+                elif name not in self.called[name]:
+                    pending.append(clause.body)
+        return found
+
+
+def _progresses(name: Indicator, clauses: Sequence[Clause]) -> bool:
+    """Whether one argument is a smaller term, or a count going one way, in each call of itself."""
+    common: set[tuple[int, int]] | None = None
+    for clause in clauses:
+        if count := sum(called == name for called in clause_calls(clause)):
+            goals = [*_goals(clause.body)]
+            own = [g for g in goals if type(g) is list and indicator(g) == name]
+            if len(own) < count:
+                return False
+            for goal in own:
+                moves = {*_moves(clause.head, goal, goals)}
+                common = moves if common is None else common & moves
+    return common is None or bool(common)
+
+
+def _goals(body: Term) -> Iterator[Term]:
+    for goal in operands(body, ","):
+        if is_compound(goal) and indicator(goal) in CONTROL:
+            for part in goal[1:]:
+                yield from _goals(part)
+        else:
+            yield goal
+
+
+def _moves(head: Term, call: Term, goals: list[Term]) -> Iterator[tuple[int, int]]:
+    """Each argument that changes, with the sign of its step, or 0 if it shrinks."""
+    for place, (old, new) in enumerate(zip(head[1:], call[1:], strict=True)):
+        if type(new) is Var and type(old) is list and new in variables(old):
+            yield place, 0
+        for goal in goals:
+            if type(old) is Var and has_functor(goal, "is", 2) and goal[1] is new:
+                step = goal[2]
+                if (
+                    is_compound(step)
+                    and len(step) == 3
+                    and step[1] is old
+                    and step[0] in ("+", "-")
+                ):
+                    if type(step[2]) is int and step[2] > 0:
+                        yield place, 1 if step[0] == "+" else -1
