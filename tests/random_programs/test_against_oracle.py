@@ -36,7 +36,8 @@ def name_of(way):
 BY_NAME = {name_of(way): way for way in WAYS}
 PROGRAMS = int(os.environ.get("BLOGC_PROGRAMS", "4"))
 SEED = int(os.environ.get("BLOGC_SEED", "0"))
-CHOSEN = os.environ.get("BLOGC_WAYS", ",".join(BY_NAME)).split(",")
+USUAL = [name for name in BY_NAME if name != "native-gibbs"]  # which runs only if it is named
+CHOSEN = os.environ.get("BLOGC_WAYS", ",".join(USUAL)).split(",")
 
 
 @functools.cache
