@@ -33,7 +33,7 @@ from blogc.ir.circuit import (
 from blogc.ir.terms import Ungroundable
 
 IF, COIN, WEIGHT, INVALID = "if", "BooleanDistrib", "weight", "invalid chances"
-MOST_UNROLLED = 300_000  # nodes and their parts
+MOST_UNROLLED = 300_000  # nodes and their parts, besides about one more copy of the circuit
 
 
 class Row(NamedTuple):
@@ -166,7 +166,7 @@ def rebuilt(
     """What `refs` need, with its cycles unrolled, and where each node went."""
     graph, edges = Graph(), structure.behind(nodes, refs)
     moved: dict[Ref, Ref] = {}
-    allowance = MOST_UNROLLED
+    allowance = MOST_UNROLLED + 3 * len(edges)
     for component in structure.components(edges):
         order = component
         if structure.is_cycle(edges, component):

@@ -70,7 +70,7 @@ def impose_densities(graph: Graph, rows: Sequence[Row]) -> tuple[list[Row], bool
             law = graph.add(Variate("Exponential", (graph.number(match.slope),)))
             place = demands.first_test[ref]
             factors[place].append(Row(rows[place].span, TRUE, demands.leaves[ref], law))
-    return _finish(graph, rows, factors, definitions, exclusion), mixed
+    return _finish(graph, rows, factors, definitions), mixed
 
 
 def impose_masses(graph: Graph, rows: Sequence[Row], asked: Sequence[Ref]) -> list[Row]:
@@ -82,7 +82,7 @@ def impose_masses(graph: Graph, rows: Sequence[Row], asked: Sequence[Ref]) -> li
             return type(node) is Outcome
         return type(nodes[node.variate]) is Variate and bool(graph.constants([node.value]))
 
-    exclusion = Exclusion(nodes, 10_000 + PROOF_STEPS * len(nodes))
+    exclusion = _quick_proofs(graph)
     tests = [row.test if row.guard == FALSE else TRUE for row in rows]
     demands = Demands(graph, tests, is_leaf, exclusion)
     if not demands.leaves:
@@ -118,7 +118,12 @@ def impose_masses(graph: Graph, rows: Sequence[Row], asked: Sequence[Ref]) -> li
         elif type(leaf) is Match:
             row = _at_value(graph, row, leaf)
         factors.setdefault(place, []).append(row)
-    return _finish(graph, rows, factors, kept, exclusion)
+    return _finish(graph, rows, factors, kept)
+
+
+def _quick_proofs(graph: Graph) -> Exclusion:
+    """For where a failure costs only speed."""
+    return Exclusion(graph.nodes, 10_000 + PROOF_STEPS * len(graph.nodes))
 
 
 def _free_copy(graph: Graph, variable: Ref) -> Ref:
@@ -198,13 +203,9 @@ def _at_value(graph: Graph, row: Row, match: Match) -> Row:
 
 
 def _finish(
-    graph: Graph,
-    rows: Sequence[Row],
-    factors: Factors,
-    definitions: Mapping[Ref, Node],
-    exclusion: Exclusion,
+    graph: Graph, rows: Sequence[Row], factors: Factors, definitions: Mapping[Ref, Node]
 ) -> list[Row]:
-    found = []
+    found, exclusion = [], _quick_proofs(graph)
     for place, row in enumerate(rows):
         own: list[Row] = []
         for factor in factors.get(place, ()):

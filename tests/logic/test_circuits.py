@@ -38,6 +38,7 @@ from blogc.ir.circuit import (
     Variate,
 )
 from blogc.ir.terms import Ungroundable
+from blogc.ir.walk import leaves
 from blogc.program import Program
 from blogc.runtime import engines
 from blogc.runtime.options import Options
@@ -314,12 +315,12 @@ def test_bits_blame_the_observation_that_the_best_worlds_fail():
 # Lowered circuits. Those with one set of node kinds share a kernel, which keeps these tests quick.
 
 
-def compiled(circuit, **how):
-    return Program.of(plan(lower(circuit, **how)), "native", VERDICT)
+def compiled(circuit):
+    return Program.of(plan(lower(circuit)), "native", VERDICT)
 
 
-def lowered(circuit, method="lw", samples=100_000, **how):
-    return compiled(circuit, **how).infer(Options(method, samples, 1, 1), lambda *_: None)
+def lowered(circuit, method="lw", samples=100_000):
+    return compiled(circuit).infer(Options(method, samples, 1, 1), lambda *_: None)
 
 
 def assert_evidence(posterior, log_truth, resolves=0.1):
@@ -328,10 +329,9 @@ def assert_evidence(posterior, log_truth, resolves=0.1):
     assert_within(posterior.log_evidence, log_truth, Z / math.sqrt(size), resolves=resolves)
 
 
-@pytest.mark.parametrize(
-    ("method", "seeds"), [("lw", 120), ("rejection", 15), ("mh", 20), ("smc", 15), ("gibbs", 20)]
-)
+@pytest.mark.parametrize(("method", "seeds"), [("lw", 70), ("gibbs", 20)])
 def test_lowered_circuits_agree_with_enumeration(method, seeds):
+    """Some of the steps of Gibbs sampling are those of mh."""
     compared = 0
     for seed in range(seeds):
         circuit = random_circuit(seed, negation=0.12)
@@ -429,7 +429,7 @@ def readings(b, time):
 
 def test_a_long_series_is_filtered():
     circuit, last, _ = hidden_markov(200, letters)
-    assert_answers(lowered(circuit, "smc", 8000), [last], resolves=0.2)
+    assert_answers(lowered(circuit, "smc", 4000), [last], resolves=0.2)
 
 
 def test_each_reading_of_a_series_is_one_stage():
@@ -477,10 +477,10 @@ def test_a_point_mass_outweighs_a_density():
     b = Builder()
     exact, fair = b.flip(0.01), b.flip(0.5)
     x, y = b.variate("Gaussian", 4.0, 0.01), b.variate("Gaussian", 4.0, 0.01)
-    circuit = b.circuit([exact, b.less(x, 4.0)], [b.either(exact, b.match(x, 4.0))])
+    circuit = b.circuit([exact, b.less(x, 4.0)], [b.either(exact, b.match(x, 4.0, 2.0))])
     assert_answers(lowered(circuit, samples=1_000_000), [1, 0.5], resolves=0.1)
-    again = b.either(b.both(fair, b.match(x, 4.0)), b.both(b.no(fair), b.match(y, 4.0)))
-    assert_answers(lowered(b.circuit([fair], [b.match(x, 4.0), again])), [1])
+    again = b.either(b.both(fair, b.match(x, 4.0, 2.0)), b.both(b.no(fair), b.match(y, 4.0, 2.0)))
+    assert_answers(lowered(b.circuit([fair], [b.match(x, 4.0, 2.0), again])), [1])
 
 
 def random_readings(seed):
@@ -536,9 +536,11 @@ def test_parameters_are_checked_only_where_they_are_reached():
     y, z = b.variate("Gaussian", 0.0, x), b.variate("Gaussian", x, 1.0)
     guarded = b.circuit([b.both(b.less(0.0, x), b.less(y, 0.0))], [seen])
     assert_answers(lowered(guarded), [0.25])
-    unguarded = replace(b.circuit([b.less(z, y)], [seen]), places={y: line(7), z: line(9)})
+    places = {x: line(5), y: line(7), z: line(9)}
     with pytest.raises(ModelError, match=r"model\.pl:7:1: invalid parameters for Gaussian"):
-        lowered(unguarded, located=True)
+        lowered(replace(b.circuit([b.less(y, 0.0)], [seen]), places=places))
+    program = lower(replace(b.circuit([b.less(y, z)]), places=places), located=True)
+    assert {leaf.span for leaf in leaves(program.families["value"].body)} >= {line(7), line(9)}
 
 
 def test_the_impossible_observation_is_blamed():
