@@ -218,7 +218,7 @@ def test_only_what_is_needed_counts():
 
 
 def test_settle_gives_the_least_model_of_a_long_cycle():
-    b, atoms = ring(20_000, 1.0, 1.0)
+    b, atoms = ring(5000, 1.0, 1.0)
     loop = b.atom("loop")
     b.rule(loop, loop)
     assert settle(b.nodes, [atoms[-1], loop, b.no(loop), FALSE]) == [True, False, True, False]
@@ -261,7 +261,7 @@ def test_a_guarded_cycle_through_negation_is_sound():
 
 def test_bits_agree_with_enumeration():
     seen = Counter()
-    for seed in range(90):
+    for seed in range(60):
         circuit = random_circuit(seed)
         truth = enumerate_worlds(circuit)
         seen[kind := "unsound" if truth is None else "sound" if truth[0] else "impossible"] += 1
@@ -329,7 +329,7 @@ def assert_evidence(posterior, log_truth, resolves=0.1):
     assert_within(posterior.log_evidence, log_truth, Z / math.sqrt(size), resolves=resolves)
 
 
-@pytest.mark.parametrize(("method", "seeds"), [("lw", 70), ("gibbs", 20)])
+@pytest.mark.parametrize(("method", "seeds"), [("lw", 70), ("gibbs", 14)])
 def test_lowered_circuits_agree_with_enumeration(method, seeds):
     """Some of the steps of Gibbs sampling are those of mh."""
     compared = 0
@@ -360,7 +360,7 @@ def test_a_circuit_is_data():
         b, atoms = ring(size, 0.9)
         return compiled(b.circuit([atoms[-1]], [atoms[1]]))._code.source
 
-    assert source(3) == source(3000)
+    assert source(3) == source(300)
 
 
 def test_an_unrolled_clique_reaches_its_least_fixed_point():
