@@ -69,6 +69,8 @@ class Model(ABC):
         passed, and raises `InferenceError` in place of an answer that cannot be trusted. With
         `filter`, each query is given only the evidence up to its own time.
         """
+        if method == "exact" and (target in ("pyro", "numpyro") or form in ("scalar", "array")):
+            engine = engine or "backend"
         options = Options(method, samples, seed, threads, time, filter, engine, device)
         model = self.extend(evidence=evidence, queries=queries, data=data)
         return model._infer(options, target, form, progress)

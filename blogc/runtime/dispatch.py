@@ -52,6 +52,8 @@ def forms_for(target: str, options: Options) -> list[str | None]:
 def check_form(target: str, form: str | None, options: Options) -> None:
     if form in forms_for(target, options):
         return
+    if options.engine == "bundled" and options.method in ("exact", "bp"):
+        raise UsageError(f"the bundled --method {options.method} needs blogc run --target native")
     what = "--device gpu" if options.device == "gpu" else f"--method {options.method}"
     what += " --engine backend" * (options.engine == "backend") + " --filter" * options.filter
     places = [

@@ -8,12 +8,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from blogc.runtime.results import Answer
+from blogc.runtime.results import QUANTILES, Answer
 from blogc.runtime.tally import Floats, Moments, Summary, Tally
 from blogc.runtime.target import Snapshot
 from blogc.runtime.values import natural_order
 
-QUANTILES = (0.025, 0.25, 0.5, 0.75, 0.975)
 LEVELS_COMPARED = 16  # the likeliest, between chains
 LEAST_DISAGREEMENT = 0.2  # a variable on which chains differ less often is too noisy to judge
 ROUNDING = 1e-12  # a relative spread that is no more than rounding error

@@ -7,8 +7,8 @@ from numbers import Integral
 
 from blogc.diagnostics import UsageError
 
-METHODS = ("auto", "lw", "rejection", "mh", "smc", "nuts", "gibbs", "exact")
-ONLY = {"bundled": ("rejection", "mh", "smc"), "backend": ("nuts", "exact")}
+METHODS = ("auto", "lw", "rejection", "mh", "smc", "nuts", "gibbs", "exact", "bp")
+ONLY = {"bundled": ("rejection", "mh", "smc", "bp"), "backend": ("nuts",)}
 ENGINES = tuple(ONLY)
 TARGETS = ("native", "pyro", "numpyro")
 FORMS = ("auto", "scalar", "array")

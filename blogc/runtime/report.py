@@ -25,6 +25,7 @@ METHOD_NAMES = {
     "gibbs": "Gibbs sampling",
     "exact": "enumeration",
 }
+SOLVERS = {"elimination": "variable elimination", "diagrams": "decision diagrams"}
 UNITS = {"mh": "step", "smc": "particle", "nuts": "step", "gibbs": "step", "exact": "world"}
 
 
@@ -41,7 +42,7 @@ def show(posterior: Posterior, *, as_json: bool) -> None:
         console.print(printable(answer.query), style="bold", soft_wrap=True)
         if answer.probs:
             console.print(_bars(answer, "#" if console.options.ascii_only else "█"))
-        for line in _figures(answer):
+        for line in _figures(answer, approximate=posterior.method == "bp"):
             console.print(f"  {line}", soft_wrap=True)
         console.print()
     console.print(_footer(posterior), style="dim", soft_wrap=True)
@@ -66,14 +67,20 @@ def _bars(answer: Answer, block: str) -> Any:
     return table
 
 
-def _figures(answer: Answer) -> Iterator[str]:
-    size = f"{answer.ess:,.0f} effective samples" if answer.ess < math.inf else "exact"
-    if answer.mean is None:
-        yield f"error {answer.mcse:.2g}, {size}"
-        return
+def _figures(answer: Answer, *, approximate: bool = False) -> Iterator[str]:
+    sampled = answer.ess < math.inf
+    size = f"{answer.ess:,.0f} effective samples" if sampled else "exact"
+    size = "approximate" if approximate else size
     if isinstance(answer.mean, list):
         yield from (*_grid("mean", answer.mean), *_grid("sd", answer.sd))
-        yield f"error {answer.mcse:.2g}, {size}"
+    if answer.mean is None or isinstance(answer.mean, list):
+        yield f"error {answer.mcse:.2g}, " * sampled + size
+        return
+    if not sampled:
+        digits = 4 if approximate else 12
+        yield f"mean {answer.mean:.{digits}g}, sd {answer.sd:.3g}, {size}"
+        if answer.quantiles and answer.sd:
+            yield "   ".join(f"{float(q) * 100:g}%: {x:.12g}" for q, x in answer.quantiles.items())
         return
     exact = not 0 < answer.mcse < math.inf or answer.mcse < 1e-11 * abs(answer.mean)
 
@@ -100,18 +107,25 @@ def _grid(label: str, cells: list[Any]) -> Iterator[str]:
 
 
 def _footer(posterior: Posterior) -> str:
+    seconds = f"{posterior.seconds['infer']:.2f} s"
+    evidence = posterior.log_evidence
+    last = [] if evidence is None else [f"log evidence {evidence:.2f}"]
+    if posterior.method == "bp":
+        outcome = "converged" if posterior.converged else "did not converge"
+        count = f"{posterior.iterations:,} iteration" + "s" * (posterior.iterations != 1)
+        return f"approximate, by loopy belief propagation, which {outcome} in {count} and {seconds}"
+    if posterior.solver:
+        return ", ".join([f"exact, by {SOLVERS[posterior.solver]} in {seconds}", *last])
     sweeps = (posterior.engine, posterior.method) == ("backend", "gibbs")
     unit = "sweep" if sweeps else UNITS.get(posterior.method, "sample")
     unit += "s" * (posterior.samples != 1)
     method = "the backend's " * (posterior.engine == "backend") + METHOD_NAMES[posterior.method]
     parts = [
         f"{method} on {posterior.target}" + " arrays" * (posterior.form == "array"),
-        f"{posterior.samples:,} {unit} in {posterior.seconds['infer']:.2f} s",
+        f"{posterior.samples:,} {unit} in {seconds}",
         f"seed {posterior.seed}",
     ]
-    if posterior.log_evidence is not None:
-        parts.append(f"log evidence {posterior.log_evidence:.2f}")
-    return ", ".join(parts)
+    return ", ".join([*parts, *last])
 
 
 @contextmanager

@@ -9,6 +9,8 @@ from typing import Any
 
 from blogc.diagnostics import did_you_mean
 
+QUANTILES = (0.025, 0.25, 0.5, 0.75, 0.975)
+
 
 @dataclass(frozen=True, slots=True)
 class Answer:
@@ -49,6 +51,11 @@ class Posterior:
     engine: str = "bundled"
     form: str | None = None
     """Of a Pyro or NumPyro program."""
+    solver: str | None = None
+    """Of the bundled `exact`: "elimination" or "diagrams". It and `bp` draw no samples."""
+    converged: bool | None = None
+    """Of `bp`, whose answers are approximate either way, by an error that is not known."""
+    iterations: int | None = None
 
     def __getitem__(self, query: int | str) -> Answer:
         if isinstance(query, int):
@@ -67,9 +74,15 @@ class Posterior:
         return len(self.answers)
 
     def as_json(self) -> dict[str, Any]:
+        queries = [answer.as_json() for answer in self.answers]
+        own: dict[str, Any] = {"solver": self.solver} if self.solver else {}
+        if self.method == "bp":
+            queries = [{k: v for k, v in q.items() if k not in ("mcse", "ess")} for q in queries]
+            own = {"approximate": True, "converged": self.converged, "iterations": self.iterations}
         return {
-            "queries": [answer.as_json() for answer in self.answers],
+            "queries": queries,
             "method": self.method,
+            **own,
             "target": self.target,
             "engine": self.engine,
             "form": self.form,

@@ -64,6 +64,8 @@ def _main(infer: Callable[[Options, Progress], Posterior], path: str) -> None:
     @reporting
     def command(as_json: bool, **options: Any) -> None:
         """Answer this program's queries with blogc's runtime."""
+        if options["method"] == "exact":  # the bundled one grounds the source, which is not here
+            options["engine"] = options["engine"] or "backend"
         try:
             with progress_bar() as progress:
                 posterior = infer(Options(**options), progress)
