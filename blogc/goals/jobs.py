@@ -17,6 +17,7 @@ from blogc.runtime.results import Posterior
 from blogc.runtime.runs import Clock, NoWorld, Pace, Run, Setting
 from blogc.runtime.target import Column, Engine, Sampler, Samples, Target
 
+FEW_SAMPLES = 2_000  # which take less time to resolve than to prepare for
 MOST_AT_ONCE = 1 << 18
 PATIENCE = 50  # times the work of a search for one world, that rejection may spend on a task
 
@@ -32,6 +33,10 @@ class Job:
     """It is one of many, as a clause asks for it in each world."""
     lazy: bool = False
     """It must not be grounded."""
+
+    @property
+    def is_long(self) -> bool:
+        return (self.options.samples or FEW_SAMPLES) >= FEW_SAMPLES
 
     def run(self, target: Target, pace: Pace) -> Posterior:
         target = self._wrapped(target, pace)

@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import Any
 
 from blogc.diagnostics import Diagnostic, InferenceError, ModelError
-from blogc.goals.jobs import Job
+from blogc.goals.jobs import FEW_SAMPLES, Job
 from blogc.ground.soundness import check_negation
 from blogc.ground.structure import is_boolean
 from blogc.ir.circuit import Circuit
@@ -18,6 +18,7 @@ from blogc.logic.errors import LogicError
 from blogc.logic.grounder import Ground, TooLarge, ground
 from blogc.logic.lazy import PACE, LazyTarget, Watch
 from blogc.logic.machine import Machine
+from blogc.logic.procedures import Procedure
 from blogc.logic.questions import Ask, How, Question
 from blogc.logic.readings import Reading
 from blogc.logic.sampling import TooLate
@@ -28,9 +29,8 @@ from blogc.runtime.runs import NoWorld
 FIRST_STEPS = 2_000  # of grounding, and some for each clause, before any world is scouted
 STEPS_PER_CLAUSE = 10
 MOST_STEPS = 5_000_000
-GROUNDING_SHARE = 0.15  # of the work that resolving every world is predicted to take
+GROUNDING_SHARE = 0.02  # of the work that resolving every world is predicted to take
 SCOUTS, SCOUTING_WORK = 200, 5_000
-FEW_SAMPLES = 2_000  # which take less time to resolve than native code takes to load
 LEAST_ACCEPTANCE = 0.01  # below it, weighting beats rejecting 64 worlds at a time
 RERUNS = 3
 Reader = Callable[[Sequence[Sequence[Term]]], list[Reading]]
@@ -49,12 +49,14 @@ class Inquiry:
     def __post_init__(self) -> None:
         self.seen = [{} for _ in self.question.asks]
         self._tree = Tree(self.machine, self.question)
+        self._cost = 0.0
+        """The work of a world, once the commonest are remembered."""
         self._swapped: set[tuple[int, int]] = set()
 
     def answer(self, reader: Reader, job: Job) -> Posterior:
         samples = job.options.samples
         try:
-            if not (job.lazy or (job.nested and samples and samples <= FEW_SAMPLES)):
+            if not (job.lazy or (job.nested and not job.is_long)):
                 with suppress(Ungroundable):
                     found = self.ground(
                         samples or PACE.goal * (10 if self.question.evidence else 1)
@@ -78,13 +80,13 @@ class Inquiry:
         try:
             return ground(self.machine, self.question, first)
         except TooLarge:
+            _ = self._idle
             if (steps := min(GROUNDING_SHARE * samples * self._cost, MOST_STEPS)) < 3 * first:
                 raise
         return ground(self.machine, self.question, int(steps))
 
-    @cached_property
-    def _cost(self) -> float:
-        """The work of a world, once the commonest are remembered. Scouts ignore the evidence."""
+    def _scout(self) -> None:
+        """Resolves some worlds, whatever the evidence, to see their answers and their cost."""
         asks = [*self.question.asks, *(Ask(o.goal, o.span) for o in self.question.evidence)]
         tree, dice, spent = Tree(self.machine, Question(tuple(asks))), Dice(), [0]
         while len(spent) <= SCOUTS and tree.spent < SCOUTING_WORK:
@@ -93,7 +95,12 @@ class Inquiry:
             spent.append(tree.spent)
         half = (len(spent) - 1) // 2
         share = (spent[-1] - spent[half]) / (len(spent) - 1 - half)
-        return share * min(1.0, (spent[-1] - spent[half]) / max(spent[half], 1)) ** 2
+        self._cost = share * min(1.0, (spent[-1] - spent[half]) / max(spent[half], 1)) ** 2
+
+    @cached_property
+    def _idle(self) -> list[Procedure]:
+        """Decided once, as a table changes which choices a world meets."""
+        return self.machine.idle_tables(self._scout)
 
     def _note(self, traces: Sequence[Trace]) -> None:
         for place, (ask, seen) in enumerate(zip(self.question.asks, self.seen, strict=True)):
@@ -107,14 +114,14 @@ class Inquiry:
 
     def scouted(self) -> list[list[Term]]:
         if any(ask.how in (How.SET, How.FIRST) for ask in self.question.asks):
-            _ = self._cost
+            _ = self._idle
         return [[*seen.values()] for seen in self.seen]
 
     def _lazily(self, reader: Reader, job: Job) -> Posterior:
         """A run that meets a new answer is made again, with its seed, to count that too."""
         readings = reader(self.scouted())
         for _ in range(RERUNS + 1):
-            posterior = self.resolving(readings, lambda t: job.run(t, PACE), self._note)
+            posterior = self.resolving(readings, lambda t: job.run(t, PACE), self._note, job.is_long)
             before, readings = readings, reader(self.scouted())
             if readings == before:
                 return posterior
@@ -126,12 +133,14 @@ class Inquiry:
         readings: Sequence[Reading],
         run: Callable[[LazyTarget], Any],
         watch: Watch = lambda _: None,
+        scout: bool = False,
     ) -> Any:
         """Evidence that gives a variable its value is moved before that which reads it."""
         while True:
             target = LazyTarget(self.machine, self.question, readings, self._tree, watch)
             try:
-                result = run(target)
+                with self.machine.untabled(self._idle if scout else ()):
+                    result = run(target)
             except TooLate as late:
                 if not self._reorder(late.drawn_by, late.observation):
                     raise

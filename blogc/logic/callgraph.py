@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
+from typing import NamedTuple
 
 from blogc.analysis.graph import components, reachable
 from blogc.ir.rules import Clause
@@ -68,6 +69,15 @@ def clause_calls(clause: Clause) -> Iterator[Indicator]:
         yield from calls(law[1], 1)
 
 
+class Traits(NamedTuple):
+    loops: bool
+    """It may call a variant of itself, and so needs a table."""
+    shares: bool
+    """It calls uncertain goals, and a table may save proving them again."""
+    certain: bool
+    """It is the same in every world."""
+
+
 class CallGraph:
     """`has_effects` tells that of a predicate which the user has not defined."""
 
@@ -98,8 +108,7 @@ class CallGraph:
         return named.union(*(self.called[name] for name in self.reached(goals)))
 
     @cached_property
-    def traits(self) -> dict[Indicator, tuple[bool, bool]]:
-        """Whether each is tabled, and whether it is the same in every world."""
+    def traits(self) -> dict[Indicator, Traits]:
         random: set[Indicator] = {UNKNOWN, ("select_uniform", 4)}
         random |= {("select_weighted", 4), ("select_weighted", 5), ("msw", 2)}
         impure: set[Indicator] = {("{}", 1)}
@@ -115,7 +124,7 @@ class CallGraph:
                 loops = len(component) > 1 or not _progresses(name, self._predicates[name])
                 shares = not random.isdisjoint(self.called[name])
                 is_pure = name not in impure
-                found[name] = is_pure and (loops or shares), is_pure and name not in random
+                found[name] = Traits(is_pure and loops, is_pure and shares, is_pure and name not in random)
         return found
 
     def closing(self, goal: Term) -> list[Clause]:
@@ -136,7 +145,7 @@ class CallGraph:
 
 
 def _progresses(name: Indicator, clauses: Sequence[Clause]) -> bool:
-    """Whether one argument is a smaller term, or a count going one way, in each call of itself."""
+    """Whether one argument, a term or a count, always grows or always shrinks as it recurs."""
     common: set[tuple[int, int]] | None = None
     for clause in clauses:
         if count := sum(called == name for called in clause_calls(clause)):
@@ -160,18 +169,13 @@ def _goals(body: Term) -> Iterator[Term]:
 
 
 def _moves(head: Term, call: Term, goals: list[Term]) -> Iterator[tuple[int, int]]:
-    """Each argument that changes, with the sign of its step, or 0 if it shrinks."""
+    """Each argument that changes, with its step: 1 or -1 for a count, and 2 or -2 for a term."""
     for place, (old, new) in enumerate(zip(head[1:], call[1:], strict=True)):
         if type(new) is Var and type(old) is list and new in variables(old):
-            yield place, 0
-        for goal in goals:
-            if type(old) is Var and has_functor(goal, "is", 2) and goal[1] is new:
-                step = goal[2]
-                if (
-                    is_compound(step)
-                    and len(step) == 3
-                    and step[1] is old
-                    and step[0] in ("+", "-")
-                ):
-                    if type(step[2]) is int and step[2] > 0:
-                        yield place, 1 if step[0] == "+" else -1
+            yield place, -2
+        if type(old) is Var and type(new) is list and old in variables(new):
+            yield place, 2
+        for step in (g[2] for g in goals if has_functor(g, "is", 2) and g[1] is new):
+            for name, sign in (("+", 1), ("-", -1)):
+                if has_functor(step, name, 2) and step[1] is old and type(step[2]) is int:
+                    yield from [(place, sign)] * (step[2] > 0 and type(old) is Var)

@@ -7,7 +7,7 @@ like any number.
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache, partial
 from typing import Any
 
@@ -36,8 +36,10 @@ from blogc.logic.scene import NOW, SELECTION, USER, Goals, Law, Scene
 
 Key = tuple[Any, ...]
 """A choice's label, the values of its variables, and then any words that name a part of it."""
-Chooser = Callable[[Scene, Key, Term], Goals]
+Chooser = Callable[[Scene, Key, Term], Iterable[Any]]
 ROUNDING = 1e-9
+_LAST_USED: dict[str, tuple[Term, Chooser]] = {}
+"""By label, so that a constant law need not even be hashed."""
 
 
 class Solved(Whole):
@@ -47,13 +49,15 @@ class Solved(Whole):
     slope: float
 
 
-def choose(label: str, variables: list[Term], law: Term, outcome: Term) -> Goals:
+def choose(label: str, variables: list[Term], law: Term, outcome: Term) -> Iterable[Any]:
     """Succeeds if the choice of a clause, for these values of its variables, is `outcome`."""
-    key = label, variant(variables, {})
-    if type(law) is list and type(ground := copy(law)) is not list:
-        law = ground
-    chooser = _chooser(law) if type(law) is list else _remembered(law)
-    return chooser(NOW.scene, key, outcome)
+    known = _LAST_USED.get(label)
+    if known is None or known[0] is not law:
+        ground = copy(law)
+        known = law, _chooser(law) if type(ground) is list else _remembered(ground)
+        if type(law) is tuple:
+            _LAST_USED[label] = known
+    return known[1](NOW.scene, (label, variant(variables, {})), outcome)
 
 
 def _chooser(law: Term) -> Chooser:

@@ -49,6 +49,7 @@ from blogc.logic.tabling import Entry
 from blogc.logic.translation import CONTROL, INLINE
 
 subsumes = BUILTINS["subsumes_term", 2].function
+TRIAL = 10  # calls, by which a table that is of any use has shown it
 LOCK = threading.RLock()
 """There is one trail, so one request runs at a time. The threads that serve it take turns."""
 
@@ -68,9 +69,9 @@ class Machine:
         self.program = program
         self.graph = CallGraph(program.predicates, self._has_effects)
         self.procedures = {name: Procedure(self, name, c) for name, c in program.predicates.items()}
-        for name, (tabled, certain) in self.graph.traits.items():
-            self.procedures[name].tabled = tabled or name in program.tabled
-            self.procedures[name].certain = certain
+        for name, traits in self.graph.traits.items():
+            self.procedures[name].tabled = traits.loops or traits.shares or name in program.tabled
+            self.procedures[name].certain = traits.certain
         self.places: dict[str, Span] = {}
         """The clause of each choice that has been compiled, by its label."""
         self.lasting: dict[Hashable, Entry] = {}
@@ -159,6 +160,25 @@ class Machine:
         clause = Clause(["call", *params], body, NOWHERE, {})
         code = self._controls[shape] = compiled(clause, self)
         return code
+
+    def idle_tables(self, watch: Callable[[], object]) -> list[Procedure]:
+        """Those that are tabled only to share answers, and in many calls by `watch` shared none."""
+        names = (name for name, own in self.graph.traits.items() if own.shares and not own.loops)
+        optional = [self.procedures[name] for name in names if name not in self.program.tabled]
+        for procedure in optional:
+            procedure.calls = procedure.hits = 0
+        watch()
+        return [own for own in optional if own.tabled and own.calls >= TRIAL and not own.hits]
+
+    @contextmanager
+    def untabled(self, procedures: Sequence[Procedure]) -> Iterator[None]:
+        for procedure in procedures:
+            procedure.tabled = False
+        try:
+            yield
+        finally:
+            for procedure in procedures:
+                procedure.tabled = True
 
     @contextmanager
     def intervening(self, literals: Sequence[Term]) -> Iterator[None]:

@@ -81,7 +81,7 @@ def _proofs(
 ) -> list[list[Clamp]]:
     start, found = mark(), []
     scene.clamping, scene.observing = True, holds
-    scene.weighable, scene.clamps_left = weighable, MAX_DISCRETE_CLAMPS
+    scene.weighable, scene.clamps_left = weighable, MAX_DISCRETE_CLAMPS * bool(weighable)
     try:
         for _ in goal():
             check_solved()

@@ -1,4 +1,4 @@
-"""A predicate as the resolver calls it: its clauses, indexed, and each compiled when first tried."""
+"""A predicate as the resolver calls it: its clauses, indexed, and compiled when first tried."""
 
 from __future__ import annotations
 
@@ -12,8 +12,8 @@ from blogc.ir.rules import Choice, Clause
 from blogc.ir.terms import Indicator, Symbolic, Term, Var, arguments, deref, indicator
 from blogc.logic import support
 from blogc.logic.arithmetic import FUNCTIONS
-from blogc.logic.bindings import mark, undo, unify
-from blogc.logic.effort import Exhausted, tick
+from blogc.logic.bindings import TRAIL, undo, unify
+from blogc.logic.effort import EFFORT, Exhausted, tick
 from blogc.logic.errors import LogicError, placed
 from blogc.logic.scene import NOW, Goals
 from blogc.logic.tabling import tabled
@@ -34,6 +34,8 @@ class Procedure:
         self.indicator, self._machine, self._library = name, machine, library
         self.tabled = self.certain = False
         """`certain` if its answers are the same in every world."""
+        self.calls = self.hits = 0
+        """Of its table."""
         self.code: Code | None = None
         """In an emitted program, the function that stands for all the clauses."""
         self.intervention: Callable[[tuple[Term, ...]], Goals] | None = None
@@ -44,31 +46,39 @@ class Procedure:
         self.clauses = clauses
         self.span = clauses[0].span if clauses else NOWHERE
         self._indexes: dict[tuple[int, bool], dict[Hashable, list[Clause]] | None] = {}
+        heads = (arg for clause in clauses for arg in arguments(clause.head))
+        self._selective = len(clauses) > 1 and any(type(arg) is not Var for arg in heads)
 
-    def __call__(self, *args: Term) -> Goals:
+    def call(self, *args: Term) -> Goals:
         """Nothing runs until the first answer is asked for."""
-        return self.intervention(args) if self.intervention else self.unaltered(args)
+        if self.intervention:
+            return self.intervention(args)
+        return tabled(self, args) if self.tabled else self.resolve(args)
+
+    __call__ = call
 
     def unaltered(self, args: tuple[Term, ...]) -> Goals:
         return tabled(self, args) if self.tabled else self.resolve(args)
 
     def resolve(self, args: Sequence[Term], trying: list[Span] | None = None) -> Goals:
         """`trying` is kept holding the place of the clause in use."""
-        start, span = mark(), self.span
+        start, clause = len(TRAIL), None
         try:
-            tick()
+            EFFORT.left -= 1
+            if EFFORT.left < 0 or EFFORT.interrupted:
+                tick()
             if self.code:
                 yield from self.code(*args)
                 return
-            for clause in self.candidates(args):
-                span = clause.span
+            for clause in self.candidates(args) if self._selective else self.clauses:
+                if len(TRAIL) > start:
+                    undo(start)
                 if trying:
-                    trying[0] = span
-                code = self._compiled.get(clause) or self._compile(clause)
-                if (yield from code(*args)):
+                    trying[0] = clause.span
+                if (yield from (self._compiled.get(clause) or self._compile(clause))(*args)):
                     return
-                undo(start)
         except (LogicError, Exhausted, ArithmeticError, RecursionError) as error:
+            span = clause.span if clause else self.span
             raise placed(error, NOWHERE if self._library else span) from None
 
     def candidates(self, args: Sequence[Term]) -> Sequence[Clause]:
@@ -182,7 +192,7 @@ class _Anonymous:
 
     def predicate(self, called: Indicator) -> tuple[str, bool]:
         function, generates = self._machine.lookup(called, library=self._library)
-        return self.constant(function), generates
+        return self.constant(function.call if type(function) is Procedure else function), generates
 
     def function(self, called: Indicator) -> str:
         return self.constant(FUNCTIONS[called])

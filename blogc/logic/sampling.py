@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Container, Hashable, Sequence
+from collections.abc import Container, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Protocol
 
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from blogc.logic.machine import Machine
 
 MAX_DISCRETE_CLAMPS = 64  # for one observation, which may have no end of proofs
+_ONCE = (None,)
 
 
 class Source(Protocol):
@@ -84,14 +85,14 @@ class Sampling(Scene):
         self.steps: tuple[Any, ...] = (0,)
         """Names the next step that is not logical. Its last part counts."""
 
-    def select(self, key: Key, law: Law, values: Sequence[Term], outcome: Term) -> Goals:
-        if (place := self._known(key)) is None:
-            if self.clamping and type(deref(outcome)) is not Var and self._may_clamp(key):
-                yield from self._clamp_each(key, law, values, outcome)
-                return
+    def select(self, key: Key, law: Law, values: Sequence[Term], outcome: Term) -> Iterable[Any]:
+        if (place := self._known(key) if self.clamps else self.values.get(key)) is None:
+            if self.clamps_left and self._may_clamp(key) and type(deref(outcome)) is not Var:
+                return self._clamp_each(key, law, values, outcome)
             place = self.values[key] = self.source.sample(key, law)
-        if place < len(values) and unify(outcome, values[place]):
-            yield
+        if type(outcome) is int and type(values) is range:
+            return _ONCE if place == outcome else ()
+        return _ONCE if place < len(values) and unify(outcome, values[place]) else ()
 
     def draw(self, key: Key, law: Law, wanted: Any = None, slope: float = 1.0) -> Any:
         continuous = self._is_continuous(law)
@@ -138,7 +139,7 @@ class Sampling(Scene):
 
     def _may_clamp(self, key: Key) -> bool:
         """One discrete choice at a time, so that the proofs are a noisy-or."""
-        if self.clamps_left <= 0 or key[0] not in self.weighable:
+        if not self.clamping or self.clamps_left <= 0 or key[0] not in self.weighable:
             return False
         return all(clamp.slope is not None for clamp in self.clamps.values())
 

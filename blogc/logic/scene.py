@@ -7,7 +7,7 @@ like bindings. In one world a choice has one outcome, and so assumptions are rar
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from enum import Enum
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -62,7 +62,7 @@ class Scene:
         self.tables: dict[Hashable, Entry] = {}
         self.streaming: set[Hashable] = set()
         self.incomplete: list[Entry] = []
-        self.begun = self.borrowings = 0
+        self.begun = self.depth = self.borrowings = 0
         self.oldest: float = math.inf
         """The first begun of the incomplete tables that the present goal has read."""
         self.changed: set[Hashable] = set()
@@ -92,7 +92,7 @@ class Scene:
 
     def select(
         self, key: tuple[Any, ...], law: Law, values: Sequence[Term], outcome: Term
-    ) -> Goals:
+    ) -> Iterable[Any]:
         """Unify `outcome` with the value at the place that a finite choice comes out at."""
         raise NotImplementedError
 

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from blogc.logic.procedures import Procedure
 
 MAX_LASTING_TABLES = 100_000  # of goals that are the same in every world
+DEPTH_PER_STEP = 64  # terms tend to be as deep as the recursion, and each key is hashed whole
 GROUND = ("answer",)
 """The answer of a goal without variables. Any other has their values as its arguments."""
 
@@ -74,6 +75,8 @@ def tabled(procedure: Procedure, args: tuple[Term, ...]) -> Goals:
     call = _Call(procedure, args, [*seen])
     entry = scene.tables.get(key) or (scene.machine.lasting.get(key) if procedure.certain else None)
     ordered = scene.mode is Mode.ORDERED
+    procedure.calls += 1
+    procedure.hits += entry is not None
     if entry and entry.complete and (entry.cyclic or not ordered):
         yield from _read(scene, entry, call)
         return
@@ -165,11 +168,15 @@ def _round(scene: Scene, entry: Entry, call: _Call, mode: Mode) -> bool:
     entry.begun = begun = scene.begun = scene.begun + 1
     scene.mode, scene.clamping, scene.oldest = mode, False, math.inf
     entry.fewest_read = oldest = math.inf
+    scene.depth += 1
     try:
+        if scene.depth >= DEPTH_PER_STEP and tuple in map(type, call.args):
+            tick(scene.depth // DEPTH_PER_STEP)
         _evaluate(scene, entry, call)
         oldest = scene.oldest
     finally:
         entry.begun = 0
+        scene.depth -= 1
         scene.mode, scene.clamping, scene.oldest = outer
         scene.incomplete.append(entry)
         if oldest < begun:
