@@ -168,6 +168,7 @@ def sample(output: str, **options: Any) -> None:
     "--target", type=click.Choice(TARGETS), help="[default: native, or a backend if it is needed]"
 )
 @form_option
+@click.option("--explain", is_flag=True, help="Show each logic query's most probable proofs.")
 @run_options
 @reporting
 def run(as_json: bool, **options: Any) -> None:

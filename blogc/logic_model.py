@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from blogc import inputs
 from blogc.diagnostics import NOWHERE, Diagnostic, Source, UnsuitedError, UsageError
 from blogc.frontend import prolog
-from blogc.goals import mc  # noqa: F401 (it enters its built-ins)
+from blogc.goals import mc, pita  # noqa: F401 (they enter their built-ins)
 from blogc.goals.faults import check_defined, request
 from blogc.goals.jobs import Job
 from blogc.goals.queries import Queries
@@ -20,15 +20,16 @@ from blogc.goals.session import Solutions, solve
 from blogc.inputs import Texts
 from blogc.ir.rules import Goal, LogicProgram
 from blogc.logic.machine import Machine
+from blogc.logic.preparing import prepare
 from blogc.model import Model
 from blogc.runtime.inference import Progress
 from blogc.runtime.options import FORMS, TARGETS, Options, check_choice
-from blogc.runtime.results import Posterior
+from blogc.runtime.results import Explanation, Posterior
 from blogc.runtime.threads import deeply
 
 if TYPE_CHECKING:
     from blogc.analysis.wellformed import Verdict
-    from blogc.goals.exporting import Export
+    from blogc.goals.exporting import Export, Survey
 
 T = TypeVar("T")
 
@@ -37,7 +38,7 @@ def read(sources: list[Source], data: Any, plugins: Any) -> LogicModel:
     if inputs.several(plugins):
         raise UsageError("a logic program takes no plug-ins: write a user density in Prolog")
     tables = inputs.named_tables(data)
-    return LogicModel(deeply(lambda: Machine(prolog.read(sources, tables))))
+    return LogicModel(deeply(lambda: Machine(prepare(prolog.read(sources, tables)))))
 
 
 class LogicModel(Model):
@@ -63,11 +64,11 @@ class LogicModel(Model):
     def asked(self) -> Queries:
         goals = [*self.ir.queries, *self._queries, *self.ir.evidence, *self._evidence]
 
-        def prepare() -> Queries:
+        def gather() -> Queries:
             check_defined(self._machine, goals)
             return Queries.of(self._machine, self._queries, self._evidence)
 
-        return request(self._machine, prepare)
+        return request(self._machine, gather)
 
     def _inquire(self, job: Callable[[Inquiry, Queries], T]) -> T:
         machine, asked = self._machine, self.asked
@@ -105,14 +106,25 @@ class LogicModel(Model):
 
         return deeply(extended) if facts or asked or tables else self
 
+    @cached_property
+    def survey(self) -> Survey:
+        from blogc.goals.exporting import Survey
+
+        return self._inquire(Survey.of)
+
     def compile(self, target: str = "native", form: str = "auto") -> Export:
-        from blogc.goals.exporting import export
+        from blogc.goals.exporting import Export
 
         check_choice("target", target, TARGETS)
         check_choice("form", form, FORMS)
         if form == "array":
             raise UnsuitedError(Diagnostic("a logic program has no array form", NOWHERE))
-        return self._inquire(lambda inquiry, asked: export(inquiry, asked, target))
+        if target == "native":
+            raise UsageError(
+                "a logic program runs natively as data, and is compiled for --target pyro or "
+                "numpyro\n  help: --emit ir shows its ground program"
+            )
+        return Export.of(self.survey, target)
 
     def _infer(
         self, options: Options, target: str | None, form: str, progress: Progress
@@ -132,6 +144,11 @@ class LogicModel(Model):
         sampling = posterior.seconds["infer"]
         seconds = {"compile": time.perf_counter() - start - sampling, "infer": sampling}
         return replace(posterior, seconds=seconds)
+
+    def _explain(self, options: Options) -> dict[str, list[Explanation]]:
+        from blogc.goals.explaining import explain
+
+        return self._inquire(lambda inquiry, asked: explain(inquiry, asked, options))
 
     def query(
         self,

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from blogc.diagnostics import Diagnostic, UsageError
@@ -14,7 +15,7 @@ if TYPE_CHECKING:
     from blogc.diff import Report
     from blogc.goals.session import Solutions
     from blogc.program import Progress
-    from blogc.runtime.results import Posterior
+    from blogc.runtime.results import Explanation, Posterior
     from blogc.simulation import Simulation
 
 
@@ -61,19 +62,29 @@ class Model(ABC):
         threads: int | None = None,
         time: float = 60.0,
         filter: bool = False,
+        explain: bool = False,
         progress: Progress = lambda *_: None,
     ) -> Posterior:
         """Answer the program's queries, then `queries`.
 
         Without `samples`, this goes on until the answers are accurate or `time` seconds have
         passed, and raises `InferenceError` in place of an answer that cannot be trusted. With
-        `filter`, each query is given only the evidence up to its own time.
+        `filter`, each query is given only the evidence up to its own time. With `explain`, each
+        answer of a logic program has its likeliest `proofs`.
         """
         if method == "exact" and (target in ("pyro", "numpyro") or form in ("scalar", "array")):
             engine = engine or "backend"
         options = Options(method, samples, seed, threads, time, filter, engine, device)
         model = self.extend(evidence=evidence, queries=queries, data=data)
-        return model._infer(options, target, form, progress)
+        proofs = model._explain(options) if explain else None
+        posterior = model._infer(options, target, form, progress)
+        if proofs is None:
+            return posterior
+        answers = (replace(answer, proofs=proofs.get(answer.query, [])) for answer in posterior)
+        return replace(posterior, answers=tuple(answers))
+
+    def _explain(self, options: Options) -> dict[str, list[Explanation]]:
+        raise UsageError("only a logic program has proofs to --explain")
 
     @abstractmethod
     def _infer(
@@ -95,10 +106,7 @@ class Model(ABC):
         """Compare every way of running the model. It takes the options of `diff.compare`."""
         from blogc.diff import compare
 
-        return compare(
-            self,  # type: ignore[arg-type]
-            **options,
-        )
+        return compare(self, **options)
 
     def sample(
         self,

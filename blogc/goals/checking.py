@@ -63,7 +63,7 @@ def _open(key: Indicator) -> Term:
 
 def _circuit(inquiry: Inquiry, asked: Queries) -> Circuit:
     found = inquiry.ground(SAMPLES)
-    return found.circuit(asked.readings([[term for term, _ in own] for own in found.solutions]))
+    return found.circuit(asked.readings(found.answers))
 
 
 def _is_sound(machine: Machine, keys: list[Indicator]) -> bool:
@@ -96,10 +96,10 @@ def _guarded(goal: Term) -> Iterator[Indicator]:
     if not is_compound(goal):
         return
     if indicator(goal) in CONTROL and len(goal) == 3:
-        yield from calls(goal[1]) if goal[0] in ("->", "*->") else _guarded(goal[1])
+        yield from calls(goal[1], ()) if goal[0] in ("->", "*->") else _guarded(goal[1])
         yield from _guarded(goal[2])
     else:
-        yield from [*calls(goal)][1:]
+        yield from [*calls(goal, ())][1:]
 
 
 def show(inquiry: Inquiry, asked: Queries) -> str:

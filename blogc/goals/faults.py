@@ -27,11 +27,11 @@ def undefined(machine: Machine, goals: Sequence[Goal]) -> list[Diagnostic]:
         return []
     places: dict[Indicator, Span] = {}
     for goal in goals:
-        for name in (*calls(goal.term), *calls(goal.given)):
+        for name in (*calls(goal.term, machine.procedures), *calls(goal.given, machine.procedures)):
             places.setdefault(name, goal.span)
     for own in machine.graph.reached(terms):
         for clause in machine.program.predicates[own]:
-            for name in clause_calls(clause):
+            for name in clause_calls(clause, machine.procedures):
                 places.setdefault(name, clause.span)
     found = [(name, span) for name, span in places.items() if name in missing][:MAX_REPORTED]
     return [diagnostic(placed(machine.undefined(name), span)) for name, span in found]

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
-from blogc.diagnostics import Diagnostic, InferenceError, ModelError
+from blogc.diagnostics import NOWHERE, Diagnostic, InferenceError, ModelError, Span, UnsuitedError
 from blogc.goals.jobs import FEW_SAMPLES, Job
 from blogc.ground.soundness import check_negation
 from blogc.ground.structure import is_boolean
@@ -23,12 +23,15 @@ from blogc.logic.questions import Ask, How, Question
 from blogc.logic.readings import Reading
 from blogc.logic.sampling import TooLate
 from blogc.logic.traces import Dice, Trace, Tree
+from blogc.runtime.options import Options
 from blogc.runtime.results import Posterior
 from blogc.runtime.runs import NoWorld
 
 FIRST_STEPS = 2_000  # of grounding, and some for each clause, before any world is scouted
 STEPS_PER_CLAUSE = 10
+FOR_EXACTNESS = 20_000  # steps that are worth trying for, however quick sampling would be
 MOST_STEPS = 5_000_000
+STEPS_PER_SECOND, MOST_EXACT_STEPS = 50_000, 20_000_000  # of the time allowed for an exact answer
 GROUNDING_SHARE = 0.02  # of the work that resolving every world is predicted to take
 SCOUTS, SCOUTING_WORK = 200, 5_000
 LEAST_ACCEPTANCE = 0.01  # below it, weighting beats rejecting 64 worlds at a time
@@ -53,16 +56,22 @@ class Inquiry:
         """The work of a world, once the commonest are remembered."""
         self._swapped: set[tuple[int, int]] = set()
 
+    @property
+    def span(self) -> Span:
+        return next((own.span for own in (*self.question.asks, *self.question.evidence)), NOWHERE)
+
     def answer(self, reader: Reader, job: Job) -> Posterior:
-        samples = job.options.samples
+        options = job.options
+        if options.method in ("exact", "bp"):
+            with not_exact(self.span, f"--method {options.method}"):
+                found = self.ground_fully(options)
+                return _exactly(found.boolean(reader(found.answers)), options)
         try:
             if not (job.lazy or (job.nested and not job.is_long)):
                 with suppress(Ungroundable):
-                    found = self.ground(
-                        samples or PACE.goal * (10 if self.question.evidence else 1)
-                    )
-                    readings = reader([[term for term, _ in own] for own in found.solutions])
-                    return _natively(found.circuit(readings), job)
+                    samples = options.samples or PACE.goal * (10 if self.question.evidence else 1)
+                    found = self.ground(samples, FOR_EXACTNESS * (options.method == "auto"))
+                    return _natively(found.circuit(reader(found.answers)), job)
             return self._lazily(reader, job)
         except NoWorld as failure:
             raise self.refusal(failure) from None
@@ -73,10 +82,14 @@ class Inquiry:
         span = self.question.evidence[max(failure.observation, 0)].span
         return ModelError(Diagnostic(message, span, help=help))
 
-    def ground(self, samples: int) -> Ground:
+    def ground_fully(self, options: Options, deciding: str = "") -> Ground:
+        steps = int(min(STEPS_PER_SECOND * options.time, MOST_EXACT_STEPS))
+        return ground(self.machine, self.question, steps, deciding)
+
+    def ground(self, samples: int, least_steps: int = 0) -> Ground:
         """It gives up where resolving so many worlds would be nearly as quick."""
         clauses = sum(map(len, self.machine.program.predicates.values()))
-        first = FIRST_STEPS + STEPS_PER_CLAUSE * clauses
+        first = max(FIRST_STEPS, least_steps) + STEPS_PER_CLAUSE * clauses
         try:
             return ground(self.machine, self.question, first)
         except TooLarge:
@@ -121,7 +134,9 @@ class Inquiry:
         """A run that meets a new answer is made again, with its seed, to count that too."""
         readings = reader(self.scouted())
         for _ in range(RERUNS + 1):
-            posterior = self.resolving(readings, lambda t: job.run(t, PACE), self._note, job.is_long)
+            posterior = self.resolving(
+                readings, lambda t: job.run(t, PACE), self._note, job.is_long
+            )
             before, readings = readings, reader(self.scouted())
             if readings == before:
                 return posterior
@@ -163,19 +178,44 @@ class Inquiry:
         return True
 
 
+@contextmanager
+def not_exact(span: Span, what: str = "an exact answer") -> Iterator[None]:
+    try:
+        yield
+    except Ungroundable as reason:
+        help = "sample it: with --method auto, or with a goal such as mc_sample(Goal, 10000, P)"
+        if isinstance(reason, TooLarge):
+            help += ", or allow more --time if it is finite"
+        message = f"{what} needs a finite ground program, and this has none: {reason}"
+        raise UnsuitedError(Diagnostic(message, span, help=help)) from None
+
+
+def _exactly(circuit: Circuit, options: Options) -> Posterior:
+    from blogc.finite import answers
+
+    if any(query.cases is not None for query in circuit.queries):
+        raise Ungroundable("a query is a real number")
+    if options.method == "bp":
+        check_negation(circuit)
+    return answers.answer(circuit, None, options, answers.budget_for(options))
+
+
 def _natively(circuit: Circuit, job: Job) -> Posterior:
+    method, samples, boolean = job.options.method, job.options.samples, is_boolean(circuit)
+    if method == "auto" and boolean:
+        with suppress(InferenceError, Ungroundable):
+            return _exactly(circuit, job.options)
     from blogc.ground.bits import acceptance
 
     check_negation(circuit)
-    method, samples = job.options.method, job.options.samples
-    if method in ("auto", "lw", "rejection") and is_boolean(circuit):
-        if method == "rejection" or acceptance(circuit, 0) >= LEAST_ACCEPTANCE:
-            return job.on_bits(circuit)
+    share = acceptance(circuit, 0) if boolean and method in ("auto", "lw") else 0.0
+    if share >= LEAST_ACCEPTANCE or (boolean and method == "rejection"):
+        return job.on_bits(circuit)
     if samples and samples * len(circuit.nodes) <= 30 * FEW_SAMPLES:
         raise Ungroundable("there is too little to do")
     try:
         return job.on_families(circuit)
     except Ungroundable:
-        if method in ("auto", "lw") and is_boolean(circuit) and acceptance(circuit, 0):
+        if share:
             return job.on_bits(circuit)
         raise

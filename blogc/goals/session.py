@@ -14,7 +14,7 @@ from blogc.diagnostics import NOWHERE, Span, printable
 from blogc.frontend.prolog import Operators, write
 from blogc.goals.charts import draw, is_chart
 from blogc.ir.rules import Goal
-from blogc.ir.terms import NIL, Term, Var, copy, split_list
+from blogc.ir.terms import NIL, String, Term, Var, copy, split_list
 from blogc.logic.constraints import check_solved
 from blogc.logic.errors import LogicError, ProgramFault
 from blogc.logic.machine import Machine
@@ -91,7 +91,8 @@ class Solutions(Sequence[Mapping[str, Any]]):
                         draw(self._charts[place, name])
                     )
                 else:
-                    print(f"{name} = {printable(_abridged(_text(own)))}")
+                    lines = _text(own).split("\n")
+                    print(f"{name} =", "\n".join(printable(_abridged(line)) for line in lines))
         if not self.answers:
             print("false")
         if self.seed is not None:
@@ -141,6 +142,8 @@ def _answers(scene: Sampling, goal: Term, template: Term) -> Iterator[Sequence[T
 def _plain(term: Term, operators: Operators) -> Any:
     if isinstance(term, int) or (isinstance(term, float) and math.isfinite(term)):
         return float(term) if isinstance(term, float) else term
+    if type(term) is String:
+        return term.text
     items, end = split_list(term)
     if type(end) is not Var and end == NIL:
         return [_plain(item, operators) for item in items]

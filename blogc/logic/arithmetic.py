@@ -195,6 +195,8 @@ _ON_NUMBERS: dict[Indicator, Function] = {
     ("-", 2): operator.sub,
     ("*", 2): _times,
     ("/", 2): _divide,
+    ("divide", 2): operator.truediv,  # this and `rint` are ProbLog's `/` and `round`
+    ("rint", 1): round,
     ("**", 2): _power,
     ("^", 2): _power,
     ("+", 1): lambda x: x,

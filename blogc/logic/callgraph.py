@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -26,16 +26,27 @@ from blogc.logic.translation import CONTROL
 UNKNOWN: Indicator = ("call", -1)
 """Stands for a goal that is known only when it runs."""
 CHANGES = frozenset((name, 1) for name in ("assert", "asserta", "assertz", "retract", "retractall"))
-_FIRST = ("call", "maplist", "foldl", "include", "exclude", "phrase")
-_META: dict[Indicator, tuple[int, ...]] = {name: (0, 1)[: name[1]] for name in CONTROL}
-_META |= {(name, 1): (0,) for name in ("once", "ignore", "db", "do")}
-_META |= {(name, 3): (1,) for name in ("findall", "bagof", "setof", "aggregate_all")}
-_META |= {("findall", 4): (1,), ("forall", 2): (0, 1), ("catch", 3): (0, 2), ("^", 2): (1,)}
+_GOALS: dict[Indicator, dict[int, int]] = {
+    name: dict.fromkeys(range(name[1]), 0) for name in CONTROL
+}
+"""The arguments that a predicate calls, each with the number of arguments that it adds."""
+_GOALS |= {(name, 1): {0: 0} for name in ("once", "ignore", "db", "do")}
+_GOALS |= {(name, 3): {1: 0} for name in ("findall", "bagof", "setof", "aggregate_all", "all")}
+_GOALS |= {("all_or_none", 3): {1: 0}, ("findall", 4): {1: 0}, ("^", 2): {1: 0}, (":", 2): {1: 0}}
+_GOALS |= {("forall", 2): {0: 0, 1: 0}, ("catch", 3): {0: 0, 2: 0}, ("~=", 2): {0: 1}}
+_GOALS |= {(name, n + 1): {0: n} for name in ("call", "maplist", "foldl") for n in range(8)}
+_GOALS |= {("include", 3): {0: 1}, ("exclude", 3): {0: 1}, ("partition", 4): {0: 1}}
+_GOALS |= {("predsort", 3): {0: 3}, ("convlist", 3): {0: 2}, ("scanl", 4): {0: 3}}
+_GOALS |= {("phrase", 2): {0: 2}, ("phrase", 3): {0: 2}, ("collectgroup", 4): {0: 0}}
+_GOALS |= {(name, 5): {0: 2, 3: 0} for name in ("aggregate", "$aggregate")}
+_GOALS |= {(name, 3): {0: 0, 1: 0} for name in ("prob", "prob_ind")}
+_GOALS |= {(name, 2): {0: 0} for name in ("prob", "prob_ind", "subquery")}
+_OPAQUE = (">>", "=>", "cut", "try_call", "collect_list")
 _GIVEN_EVIDENCE = ("mc_rejection_", "mc_mh_", "mc_lw_", "mc_particle_")
 
 
-def calls(goal: Term, more: int = 0) -> Iterator[Indicator]:
-    """The predicates that a goal names, when it is called with `more` arguments."""
+def calls(goal: Term, own: Container[Indicator], more: int = 0) -> Iterator[Indicator]:
+    """The predicates that a goal names, given `more` arguments. The user defines those in `own`."""
     pending = [(goal, more)]
     while pending:
         goal, more = pending.pop()
@@ -46,34 +57,30 @@ def calls(goal: Term, more: int = 0) -> Iterator[Indicator]:
         if name == "[|]":
             pending += ((item, 0) for item in split_list(goal)[0])
             continue
-        if (name, arity + more) not in (("^", 2), ("do", 1)):
-            yield name, arity + more
-        if more and ((name, arity + more) in _META or name in _FIRST or name == ">>"):
+        if (called := (name, arity + more)) in own or called not in (("do", 1), ("[]", 0)):
+            yield called
+        if called in own and called not in CONTROL:
+            continue
+        places = _GOALS.get(called, {})
+        if name.startswith("mc_"):
+            places = dict.fromkeys(range(1 + name.startswith(_GIVEN_EVIDENCE)), 0)
+        if name in _OPAQUE or any(place >= arity for place in places):
             yield UNKNOWN
-        elif name in _FIRST and arity:
-            extra = {"include": 1, "exclude": 1, "phrase": 2}.get(name, arity - 1)
-            pending.append((args[0], extra))
-        elif (name, arity) in (("partition", 4), ("predsort", 3)):
-            pending.append((args[0], 1 if name == "partition" else 3))
-        elif name.startswith("mc_") and arity > 1 and not more:
-            given = name.startswith(_GIVEN_EVIDENCE)
-            pending += ((arg, 0) for arg in args[: 1 + given])
-        elif not more:
-            pending += ((args[place], 0) for place in reversed(_META.get((name, arity), ())))
+        pending += ((args[at], added) for at, added in reversed(places.items()) if at < arity)
 
 
-def clause_calls(clause: Clause) -> Iterator[Indicator]:
+def clause_calls(clause: Clause, own: Container[Indicator]) -> Iterator[Indicator]:
     if clause.body != "true":
-        yield from calls(clause.body)
+        yield from calls(clause.body, own)
     if clause.choice and has_functor(law := clause.choice.law, "user", 1):
-        yield from calls(law[1], 1)
+        yield from calls(law[1], own, 1)
 
 
 class Traits(NamedTuple):
     loops: bool
     """It may call a variant of itself, and so needs a table."""
     shares: bool
-    """It calls uncertain goals, and a table may save proving them again."""
+    """A table may save proving uncertain goals again, or merge the proofs of an answer."""
     certain: bool
     """It is the same in every world."""
 
@@ -88,7 +95,9 @@ class CallGraph:
     ) -> None:
         self._predicates, self._has_effects = predicates, has_effects
         self.called = {
-            name: [*dict.fromkeys(called for c in clauses for called in clause_calls(c))]
+            name: [
+                *dict.fromkeys(called for c in clauses for called in clause_calls(c, predicates))
+            ]
             for name, clauses in predicates.items()
         }
         self._own = {
@@ -98,13 +107,15 @@ class CallGraph:
 
     def reached(self, goals: Iterable[Term]) -> list[Indicator]:
         """The user's predicates, in source order."""
-        roots = (called for goal in goals for called in calls(goal) if called in self._own)
+        roots = (
+            called for goal in goals for called in calls(goal, self._own) if called in self._own
+        )
         found = reachable(self._own, roots)
         return [name for name in self._own if name in found]
 
     def reaches(self, goals: Sequence[Term]) -> set[Indicator]:
         """Those, and all others that they call."""
-        named = {called for goal in goals for called in calls(goal)}
+        named = {called for goal in goals for called in calls(goal, self._own)}
         return named.union(*(self.called[name] for name in self.reached(goals)))
 
     @cached_property
@@ -122,9 +133,13 @@ class CallGraph:
                 impure.update(component)
             for name in component:
                 loops = len(component) > 1 or not _progresses(name, self._predicates[name])
-                shares = not random.isdisjoint(self.called[name])
+                shares = not random.isdisjoint(self.called[name]) or _has_causes(
+                    self._predicates[name]
+                )
                 is_pure = name not in impure
-                found[name] = Traits(is_pure and loops, is_pure and shares, is_pure and name not in random)
+                found[name] = Traits(
+                    is_pure and loops, is_pure and shares, is_pure and name not in random
+                )
         return found
 
     def closing(self, goal: Term) -> list[Clause]:
@@ -144,11 +159,20 @@ class CallGraph:
         return found
 
 
+def _has_causes(clauses: Sequence[Clause]) -> bool:
+    """Whether several choices may prove one atom."""
+    chosen = [clause for clause in clauses if clause.choice]
+    if any(clause.body != "true" for clause in chosen):
+        return True
+    heads = [clause.head for clause in chosen if type(clause.head) is not list]
+    return len(set(heads)) < len(heads)
+
+
 def _progresses(name: Indicator, clauses: Sequence[Clause]) -> bool:
     """Whether one argument, a term or a count, always grows or always shrinks as it recurs."""
     common: set[tuple[int, int]] | None = None
     for clause in clauses:
-        if count := sum(called == name for called in clause_calls(clause)):
+        if count := sum(called == name for called in clause_calls(clause, ())):
             goals = [*_goals(clause.body)]
             own = [g for g in goals if type(g) is list and indicator(g) == name]
             if len(own) < count:

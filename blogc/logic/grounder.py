@@ -6,6 +6,7 @@ from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 
 from blogc.diagnostics import Span
+from blogc.ground.structure import is_boolean
 from blogc.ir.circuit import FALSE, TRUE, Asked, Circuit, Ref
 from blogc.ir.terms import Term, Ungroundable, variant
 from blogc.logic.bindings import WAKERS
@@ -30,6 +31,15 @@ class Ground:
     evidence: Sequence[tuple[Ref, Span]]
     solutions: Sequence[Solutions]
     """For each ask. Those of a set are all different, and the others in Prolog's order."""
+
+    @property
+    def answers(self) -> list[list[Term]]:
+        return [[term for term, _ in own] for own in self.solutions]
+
+    def boolean(self, readings: Sequence[Reading]) -> Circuit:
+        if not is_boolean(circuit := self.circuit(readings)):
+            raise Ungroundable("it needs a continuous variable or a count")
+        return circuit
 
     def circuit(self, readings: Sequence[Reading]) -> Circuit:
         scene = self.scene
@@ -63,9 +73,9 @@ class Ground:
         return tuple((ref, self.scene.number(number)) for ref, number in cases)
 
 
-def ground(machine: Machine, question: Question, steps: int) -> Ground:
+def ground(machine: Machine, question: Question, steps: int, deciding: str = "") -> Ground:
     """Raises `Ungroundable`, also for an error that perhaps no world meets."""
-    scene = Grounding(machine)
+    scene = Grounding(machine, deciding)
     try:
         with scene, allowing(steps):
             evidence = []

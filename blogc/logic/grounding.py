@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from typing import TYPE_CHECKING, Any, NoReturn
 
 from blogc.diagnostics import NOWHERE, Span
@@ -13,7 +13,7 @@ from blogc.library.distributions import DISTRIBUTIONS
 from blogc.logic.bindings import mark, undo, unify
 from blogc.logic.effort import tick
 from blogc.logic.laws import Key
-from blogc.logic.scene import USER, Goals, Law, Mode, Scene
+from blogc.logic.scene import SELECTION, USER, Goals, Law, Mode, Scene
 from blogc.logic.symbols import Symbol
 
 if TYPE_CHECKING:
@@ -23,8 +23,11 @@ if TYPE_CHECKING:
 class Grounding(Scene):
     usual = Mode.LOCAL
 
-    def __init__(self, machine: Machine) -> None:
+    def __init__(self, machine: Machine, deciding: str = "") -> None:
+        """`deciding` is the law, if any, whose choices are to be set and not drawn."""
         super().__init__(machine)
+        self._deciding = deciding
+        self.selections: dict[Ref, tuple[Key, Sequence[Term]]] = {}
         self.choices: dict[Key, Ref] = {}
         self.places: dict[Ref, Span] = {}
         self._symbols: dict[Ref, Symbol] = {}
@@ -35,6 +38,7 @@ class Grounding(Scene):
         if (selection := self.choices.get(key)) is None:
             node = circuit.Selection(tuple(map(self.number, chances[: len(values)])))
             selection = self._choice(key, node)
+            self.selections[selection] = key, values
         is_head = type(values) is range and type(outcome := deref(outcome)) is int
         for place in [outcome] if is_head else range(len(values)):
             tick()
@@ -61,6 +65,11 @@ class Grounding(Scene):
             self._matched.setdefault(variate, []).append(wanted)
             self.assume(self.formulas.shared(circuit.Match(variate, self.number(wanted), slope)))
         return self._symbols[variate]
+
+    def decide(self, key: Key, law: str) -> Iterable[Any]:
+        if law != self._deciding:
+            return super().decide(key, law)
+        return self.select(key, Law(SELECTION, (0.5, 0.5)), range(1), 0)
 
     def effect(self) -> NoReturn:
         raise Ungroundable("a step that is not logical")
@@ -95,7 +104,7 @@ class Grounding(Scene):
 
     def _choice(self, key: Key, node: circuit.Node) -> Ref:
         ref = self.choices[key] = self.formulas.fresh(node)
-        self.places[ref] = self.machine.places.get(key[0], NOWHERE)
+        self.places[ref] = clause.span if (clause := self.machine.choosers.get(key[0])) else NOWHERE
         return ref
 
     def check_keys(self) -> None:

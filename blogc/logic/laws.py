@@ -62,7 +62,7 @@ def choose(label: str, variables: list[Term], law: Term, outcome: Term) -> Itera
 
 def _chooser(law: Term) -> Chooser:
     if not is_compound(law):
-        raise ProgramFault("decisions and abducibles have no probability to sample by")
+        return lambda scene, key, _: scene.decide(key, law)
     name, *args = law
     if name == HEADS:
         if any(has_functor(deref(arg), "t", 1) for arg in args):

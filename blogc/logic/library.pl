@@ -217,3 +217,87 @@ select_weighted(Id, Weights, Xs, X, Rest) :-
     P < 1, \+ '$stops'([P|Ps], [Y|Xs], Id), '$pick'(Xs, Ps, Id, X, Rest).
 
 P::'$stops'([P|_Shares], _Items, _Id).
+
+% ProbLog's lists and apply.
+
+proper_length(List, Length) :- is_list(List), length(List, Length).
+
+make_list(Length, Item, List) :- length(List, Length), maplist(=(Item), List).
+
+zip([], [], []).
+zip([X|Xs], [Y|Ys], [(X, Y)|Pairs]) :- zip(Xs, Ys, Pairs).
+
+unzip(Pairs, Xs, Ys) :- zip(Xs, Ys, Pairs).
+
+convlist(_, [], []).
+convlist(Goal, [X|Xs], Ys) :-
+    ( call(Goal, X, Y) *-> Ys = [Y|Rest] ; Ys = Rest ),
+    convlist(Goal, Xs, Rest).
+
+scanl(Goal, Xs, First, [First|Later]) :- '$scan'(Xs, Goal, First, Later).
+
+'$scan'([], _, _, []).
+'$scan'([X|Xs], Goal, Last, [Next|Later]) :- call(Goal, X, Last, Next), '$scan'(Xs, Goal, Next, Later).
+
+% Each key of some pairs (Key, Value), with its values.
+enum_groups(Pairs, Key, Values) :- bagof(Value, member((Key, Value), Pairs), Values).
+enum_groups(Keys, Items, Key, Values) :- zip(Keys, Items, Pairs), enum_groups(Pairs, Key, Values).
+
+% ProbLog's aggregate and collect.
+
+all(Template, Goal, [First|Rest]) :- all_or_none(Template, Goal, [First|Rest]).
+
+aggregate(Function, Value, Group, Goal, (Group, Result)) :-
+    '$aggregate'(Function, Value, Group, Goal, Result).
+
+'$aggregate'(Function, Value, Group, Goal, Result) :-
+    all(Goal-(Group, Value), Goal, Answers),
+    pairs_values(Answers, Pairs),
+    enum_groups(Pairs, Group, Values),
+    call(Function, Values, Result).
+
+sum(Values, Sum) :- sum_list(Values, Sum).
+min(Values, Least) :- min_list(Values, Least).
+max(Values, Greatest) :- max_list(Values, Greatest).
+avg(Values, Mean) :- sum_list(Values, Sum), length(Values, Count), Mean is float(Sum) / Count.
+
+'=>'(Goal, Wanted) :-
+    ( Wanted = Group/Collector -> true ; Group = none, Collector = Wanted ),
+    Collector =.. [Name|Arguments],
+    atom_concat(collect_, Name, Predicate),
+    Collecting =.. [Predicate, Goal, Group|Arguments],
+    call(Collecting).
+
+collect_list(Goal, Value, Values) :- collect_list(Goal, none, Value, Values).
+collect_list(Goal, Group, Value, Values) :- collectgroup(Goal, Value, Group, Values).
+
+collectgroup(Goal, Value, Group, Values) :-
+    all((Group, Value), Goal, Pairs),
+    enum_groups(Pairs, Group, Values).
+
+% ProbLog's cut: the answers of the first rule that has any, by the number in its first argument.
+
+cut(Goal) :- cut(Goal, _).
+cut(Goal, Number) :-
+    Goal =.. [Name|Arguments],
+    Rule =.. [Name, Own|Arguments],
+    findall(Own, clause(Rule, _), Found),
+    sort(Found, Numbers),
+    '$first_rule'(Numbers, Own, Rule),
+    Number = Own.
+
+'$first_rule'([First|Rest], Own, Rule) :-
+    ( Own = First, call(Rule) *-> true ; '$first_rule'(Rest, Own, Rule) ).
+
+% ProbLog's other built-ins.
+
+writenl(Term) :- writeln(Term).
+debugprint(Term) :- writeln(Term).
+error(Term) :- throw(Term).
+subsumes_chk(General, Specific) :- subsumes_term(General, Specific).
+primitive(Term) :- atomic(Term).
+simple(Term) :- \+ compound(Term).
+nocache(_, _).
+
+'$starts_list'(Term) :- nonvar(Term), '$ends_list'(Term).
+'$ends_list'(Term) :- ( var(Term) -> true ; Term = [_|Rest] -> '$ends_list'(Rest) ; Term == [] ).

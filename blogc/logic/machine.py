@@ -9,7 +9,7 @@ from functools import cache, cached_property, partial
 from importlib import resources
 from typing import Any
 
-from blogc.diagnostics import NOWHERE, Source, Span, did_you_mean
+from blogc.diagnostics import NOWHERE, Source, did_you_mean
 from blogc.frontend import prolog
 from blogc.frontend.prolog.writer import write
 from blogc.ir.rules import Clause, LogicProgram
@@ -35,6 +35,7 @@ from blogc.logic.builtins import (  # noqa: F401
     integers,
     lists,
     output,
+    problog,
     structure,
     substrings,
     text,
@@ -43,6 +44,7 @@ from blogc.logic.builtins.arguments import wrong
 from blogc.logic.builtins.table import BUILTINS
 from blogc.logic.callgraph import CallGraph
 from blogc.logic.errors import ProgramFault
+from blogc.logic.preparing import within
 from blogc.logic.procedures import Code, Procedure, compiled
 from blogc.logic.scene import NOW, Goals
 from blogc.logic.tabling import Entry
@@ -72,12 +74,12 @@ class Machine:
         for name, traits in self.graph.traits.items():
             self.procedures[name].tabled = traits.loops or traits.shares or name in program.tabled
             self.procedures[name].certain = traits.certain
-        self.places: dict[str, Span] = {}
+        self.choosers: dict[str, Clause] = {}
         """The clause of each choice that has been compiled, by its label."""
         self.lasting: dict[Hashable, Entry] = {}
         """The tables that hold in every world."""
-        self.version = 0
-        """Changes with the clauses."""
+        self.estimates: dict[Hashable, list[Term]] = {}
+        """The answers of `prob`."""
         self.next_choice = 1 + max(
             (c.choice.number for own in program.predicates.values() for c in own if c.choice),
             default=-1,
@@ -95,7 +97,7 @@ class Machine:
         return bool(self.program.settings.get("prism_memoization") == "true")
 
     def changed(self) -> None:
-        self.version += 1
+        self.estimates.clear()
         self.lasting.clear()
 
     def knows(self, name: Indicator) -> bool:
@@ -193,6 +195,8 @@ class Machine:
                 raise self.undefined(indicator(atom))
             own = actions.setdefault(self.procedures[indicator(atom)], [])
             own.append((compound("", *arguments(atom)), holds))
+            if bounded := self.procedures.get(within(indicator(atom))):
+                actions.setdefault(bounded, []).append((["", *arguments(atom), Var()], holds))
         before = {procedure: procedure.intervention for procedure in actions}
         for procedure, own in actions.items():
             procedure.intervention = partial(_done, before[procedure] or procedure.unaltered, own)
@@ -207,7 +211,10 @@ class Machine:
 
 
 def _with_effect(function: Code, *args: Term) -> Any:
-    NOW.scene.effect()
+    """Printing does not keep a goal from being grounded."""
+    NOW.scene.unique() if getattr(
+        function, "__module__", None
+    ) == output.__name__ else NOW.scene.effect()
     return function(*args)
 
 

@@ -106,7 +106,7 @@ class Procedure:
 
     def _compile(self, clause: Clause) -> Code:
         if clause.choice:
-            self._machine.places[label(clause.choice)] = clause.span
+            self._machine.choosers[label(clause.choice)] = clause
         code = self._compiled[clause] = compiled(clause, self._machine, library=self._library)
         return code
 

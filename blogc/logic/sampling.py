@@ -82,8 +82,6 @@ class Sampling(Scene):
         self.continuous: dict[Hashable, int] = {}
         """Those that were drawn, each with the observation that was being proved."""
         self.clamps: dict[Hashable, Clamp] = {}
-        self.steps: tuple[Any, ...] = (0,)
-        """Names the next step that is not logical. Its last part counts."""
 
     def select(self, key: Key, law: Law, values: Sequence[Term], outcome: Term) -> Iterable[Any]:
         if (place := self._known(key) if self.clamps else self.values.get(key)) is None:
@@ -109,11 +107,6 @@ class Sampling(Scene):
         if self.observing and key in self.continuous:
             raise TooLate(self.continuous[key], self.observation)
         return None
-
-    def effect(self) -> Any:
-        self.effects += 1
-        self.steps = (*self.steps[:-1], self.steps[-1] + 1)
-        return self.steps
 
     def cut(self, start: int) -> None:
         for assumption in self.since(start):

@@ -13,6 +13,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from blogc.ir.circuit import FALSE, TRUE, Either, Ref
+from blogc.ir.rules import DECISION
 from blogc.ir.terms import Term, copy
 from blogc.logic.bindings import TRAIL, WAKERS, OnBacktracking, mark, undo
 from blogc.logic.errors import ProgramFault
@@ -50,6 +51,8 @@ class Scene:
     """Choices that the evidence asks about are assumed, and not drawn."""
     observing = False
     """The goal is evidence, and is not negated."""
+    steps: tuple[Any, ...] = (0,)
+    """The last name that `unique` gave. Its last part counts."""
     symbolic = False
     """Terms may hold a `Symbolic`."""
 
@@ -100,9 +103,20 @@ class Scene:
         """A random number, or None if it is not the one `wanted`."""
         raise NotImplementedError
 
+    def decide(self, key: tuple[Any, ...], law: str) -> Iterable[Any]:
+        """Of a decision or an abducible."""
+        goal = "dt_solve/2" if law == DECISION else "abd_prob/3"
+        raise ProgramFault(f"this is chosen, and has no probability: ask with {goal}")
+
+    def unique(self) -> tuple[Any, ...]:
+        """Notes a step that must not be skipped. Gives a name that no other in this world has."""
+        self.effects += 1
+        self.steps = (*self.steps[:-1], self.steps[-1] + 1)
+        return self.steps
+
     def effect(self) -> tuple[Any, ...]:
-        """Notes a step that is not logical. Gives a name that no other in this world has."""
-        raise NotImplementedError
+        """The same, for a step that only one world can take."""
+        return self.unique()
 
     def cut(self, start: int) -> None:
         """The alternatives since a mark are about to be dropped, which assumptions forbid."""

@@ -29,7 +29,7 @@ class Symbol(Symbolic):
         self.whole = whole
 
     def apply(self, function: str, *args: Any) -> Any:
-        function = {"^": "**", "float": "+"}.get(function, function)
+        function = {"^": "**", "divide": "/", "float": "+"}.get(function, function)
         if function in ("+", "-") and len(args) == 1:
             return self.apply(function, 0.0, *args)
         if OPERATIONS.get(function) != len(args):

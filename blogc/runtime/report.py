@@ -14,6 +14,7 @@ from blogc.diagnostics import printable
 from blogc.runtime.results import Answer, Posterior
 
 BAR_WIDTH = 30
+CLAUSE_WIDTH = 60
 MAX_ROWS = 20
 QUIET_SECONDS = 1.5
 METHOD_NAMES = {
@@ -44,6 +45,8 @@ def show(posterior: Posterior, *, as_json: bool) -> None:
             console.print(_bars(answer, "#" if console.options.ascii_only else "█"))
         for line in _figures(answer, approximate=posterior.method == "bp"):
             console.print(f"  {line}", soft_wrap=True)
+        for line in _proofs(answer):
+            console.print(f"  {printable(line)}", soft_wrap=True)
         console.print()
     console.print(_footer(posterior), style="dim", soft_wrap=True)
 
@@ -93,6 +96,20 @@ def _figures(answer: Answer, *, approximate: bool = False) -> Iterator[str]:
     yield f"mean {figure(answer.mean)} (error {answer.mcse:.2g}), sd {answer.sd:.3g}, {size}"
     if answer.quantiles and not exact:
         yield "   ".join(f"{float(q) * 100:g}%: {figure(x)}" for q, x in answer.quantiles.items())
+
+
+def _proofs(answer: Answer) -> Iterator[str]:
+    for number, proof in enumerate(answer.proofs or (), 1):
+        given = " given the evidence" * proof.given_evidence
+        certain = ": it needs no choice" * (not proof.steps)
+        yield f"proof {number}, of probability {proof.probability:.4g}{given}{certain}"
+        steps = proof.steps[:MAX_ROWS]
+        width = max((len(step.choice) for step in steps), default=0)
+        for step in steps:
+            clause = step.clause[:CLAUSE_WIDTH] + "..." * (len(step.clause) > CLAUSE_WIDTH)
+            yield f"  {step.choice:<{width}}  {step.probability:<6.4g}  {step.place}  {clause}"
+        if more := len(proof.steps) - len(steps):
+            yield f"  {more:,} more steps"
 
 
 def _grid(label: str, cells: list[Any]) -> Iterator[str]:

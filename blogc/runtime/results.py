@@ -13,6 +13,24 @@ QUANTILES = (0.025, 0.25, 0.5, 0.75, 0.975)
 
 
 @dataclass(frozen=True, slots=True)
+class Step:
+    """A choice that a proof rests on, with the file, line and text of its clause."""
+
+    choice: str
+    probability: float
+    place: str
+    clause: str
+
+
+@dataclass(frozen=True, slots=True)
+class Explanation:
+    probability: float
+    """That all its steps hold."""
+    given_evidence: bool
+    steps: tuple[Step, ...]
+
+
+@dataclass(frozen=True, slots=True)
 class Answer:
     """The posterior of one query. `mean`, `sd` and `quantiles` leave out the worlds in `probs`
     that give no number."""
@@ -29,6 +47,8 @@ class Answer:
     """The number of independent samples that would be as accurate."""
     rhat: float | None = None
     """How far the chains disagree, where 1 is not at all."""
+    proofs: list[Explanation] | None = None
+    """The likeliest, if they were asked for."""
 
     def as_json(self) -> dict[str, Any]:
         return {

@@ -61,6 +61,7 @@ class Loader:
         self._seen: set[tuple[str, str]] = set()
         self._files: list[str] = []
         self._choices = 0
+        self._is_cplint = self._has_labels = False
 
     def program(self) -> LogicProgram:
         for source in self._sources:
@@ -84,6 +85,7 @@ class Loader:
             tabled=frozenset(declared.tabled),
             outside=outside,
             constraints=tuple(self._constraints),
+            problog=not self._is_cplint and bool(self._has_labels or self._queries),
             libraries=frozenset(self._libraries),
             operators=tuple(declared.syntax.operators.declared),
             files=tuple(self._files),
@@ -105,6 +107,8 @@ class Loader:
                 self._report.add(fault)
             except RecursionError:
                 self._report.add(Fault("this clause is nested too deeply", statement.span))
+        self._is_cplint |= dialect.cplint
+        self._has_labels |= dialect.problog
 
     def _statement(self, statement: Statement, dialect: _Dialect) -> None:
         term, span, names = statement

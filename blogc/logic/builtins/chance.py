@@ -63,7 +63,7 @@ def msw(switch: Term, outcome: Term) -> Goals:
     for setting in scene.machine.program.switches:
         law = setting.law if unify(copy(setting.name), switch) else law
         undo(start)
-    key = [switch, *(() if scene.machine.memoises_switches else scene.effect())]
+    key = [switch, *(() if scene.machine.memoises_switches else scene.unique())]
     if has_functor(law := deref(law), "norm", 2):
         yield from choose("msw", key, ["gaussian", *law[1:]], outcome)
         return

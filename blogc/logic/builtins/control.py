@@ -35,6 +35,7 @@ from blogc.logic.support import branch, no
 
 @builtin("call", *range(1, 9))
 @builtin("db", 1)
+@builtin("~=", 2)
 def call(goal: Term, *more: Term) -> Goals:
     if more:
         if not (type(goal := deref(goal)) is str or is_compound(goal)):
@@ -45,7 +46,9 @@ def call(goal: Term, *more: Term) -> Goals:
 
 
 @builtin("^")
+@builtin(":")
 def some(_: Term, goal: Term) -> Goals:
+    """There are no modules to tell apart."""
     yield from call(goal)
 
 

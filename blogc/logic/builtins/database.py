@@ -27,12 +27,17 @@ from blogc.logic.procedures import Procedure
 from blogc.logic.scene import NOW, Goals
 
 
-def _matching(head: Term, body: Term) -> Iterator[tuple[Procedure, Clause]]:
-    if not (type(head := deref(head)) is str or is_compound(head)):
+def matching(head: Term, body: Term) -> Iterator[tuple[Procedure, Clause]]:
+    start, procedures = mark(), NOW.scene.machine.procedures
+    if type(head := deref(head)) is Var:
+        found = [(procedure, procedure.clauses) for procedure in procedures.values()]
+    elif type(head) is str or is_compound(head):
+        named = procedures.get(indicator(head))
+        found = [(named, named.candidates(arguments(head)))] if named else []
+    else:
         raise wrong(head, "callable", "the head of a clause")
-    start = mark()
-    if procedure := NOW.scene.machine.procedures.get(indicator(head)):
-        for own in procedure.candidates(arguments(head)):
+    for procedure, clauses in found:
+        for own in clauses:
             if unify([":-", head, body], copy([":-", own.head, own.body])):
                 yield procedure, own
             undo(start)
@@ -40,7 +45,7 @@ def _matching(head: Term, body: Term) -> Iterator[tuple[Procedure, Clause]]:
 
 @builtin("clause")
 def clause(head: Term, body: Term) -> Goals:
-    yield from _matching(head, body)
+    yield from matching(head, body)
 
 
 @builtin("current_predicate")
@@ -100,7 +105,7 @@ def asserta(term: Term) -> bool:
 @builtin("retract", effects=True)
 def retract(term: Term) -> Goals:
     term = deref(term)
-    for procedure, own in _matching(*term[1:] if has_functor(term, ":-", 2) else (term, "true")):
+    for procedure, own in matching(*term[1:] if has_functor(term, ":-", 2) else (term, "true")):
         if own in procedure.clauses:
             NOW.scene.effect()
             _change(procedure, [other for other in procedure.clauses if other is not own])
@@ -109,7 +114,9 @@ def retract(term: Term) -> Goals:
 
 @builtin("retractall", effects=True)
 def retractall(head: Term) -> bool:
-    if found := [*_matching(head, Var())]:
+    if type(deref(head)) is Var:
+        raise wrong(head, "callable", "the head of a clause")
+    if found := [*matching(head, Var())]:
         procedure, gone = found[0][0], {own for _, own in found}
         _change(procedure, [own for own in procedure.clauses if own not in gone])
     return True
