@@ -1,4 +1,4 @@
-"""Chooses an engine by predicted cost."""
+"""A circuit in the form of one engine."""
 
 from __future__ import annotations
 
@@ -6,11 +6,11 @@ from collections.abc import Mapping
 from types import MappingProxyType
 
 from blogc.exact.budget import DEFAULT, Budget, Meter
+from blogc.exact.choice import cheaper
 from blogc.exact.problem import Chances, Problem, opened
 from blogc.exact.solution import Engine, Solution
 from blogc.ir.circuit import Circuit
-
-ENGINES = "elimination", "diagrams"
+from blogc.runtime.threads import deeply
 
 
 class Compiled:
@@ -52,21 +52,20 @@ class Compiled:
         return Solution(problem, self._engine.solve(observed, masses))
 
     def _compile(self, circuit: Circuit) -> None:
-        problem = Problem(circuit, meter := Meter(self._budget))
-        self._engine = _choose(problem, meter, self._budget, self._forced)
+        meter = Meter(self._budget)
+        problem = deeply(lambda: Problem(circuit, meter))
+
+        def by_diagrams(meter: Meter) -> Engine:
+            from blogc.exact.diagrams import Diagrams
+
+            return Diagrams(problem, meter, self._budget)
+
+        self._engine = cheaper(problem, meter, lambda engine: engine, by_diagrams, self._forced)
         self._problem = problem
 
 
 def compile_exact(
     circuit: Circuit, budget: Budget = DEFAULT, engine: str | None = None
 ) -> Compiled:
-    """Raises `TooCostly`, or `Unsound`. `engine` forces one of `ENGINES`."""
-    if engine not in (None, *ENGINES):
-        raise ValueError(f"there is no engine {engine!r}")
+    """Raises `TooCostly`, or `Unsound`. `engine` forces "elimination" or "diagrams"."""
     return Compiled(circuit, budget, engine)
-
-
-def _choose(problem: Problem, meter: Meter, budget: Budget, forced: str | None) -> Engine:
-    from blogc.exact.diagrams import Diagrams
-
-    return Diagrams(problem, meter, budget)

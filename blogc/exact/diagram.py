@@ -13,10 +13,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from blogc.exact.problem import Floats, Ints, Problem, logs
+from blogc.exact.problem import NEGLIGIBLE, Floats, Ints, Problem, logs
 from blogc.ir.circuit import Ref
-
-NEGLIGIBLE = 1e-13  # of a difference of probabilities, which may be all rounding
 
 
 class Bits:

@@ -9,22 +9,56 @@ from dataclasses import replace
 import numpy as np
 
 from blogc.exact.budget import DEFAULT, Budget, Meter
-from blogc.exact.problem import Problem
+from blogc.exact.buckets import Pass
+from blogc.exact.choice import cheaper
+from blogc.exact.elimination import Elimination
+from blogc.exact.problem import Problem, logs
 from blogc.exact.solution import ImpossibleEvidence
 from blogc.ir.circuit import Circuit, Ref
 
 Best = tuple[float, dict[Ref, int]]
+"""The engines give the logarithm of a ratio to the masses of the likeliest places."""
 
 
-def most_probable(circuit: Circuit, maximised: Sequence[Ref], budget: Budget = DEFAULT) -> Best:
+def most_probable(
+    circuit: Circuit, maximised: Sequence[Ref], budget: Budget = DEFAULT, engine: str | None = None
+) -> Best:
     """The greatest joint probability with the evidence, and its places. The last place is "none"."""
     problem = Problem(replace(circuit, queries=()), meter := Meter(budget))
-    log_ratio, places = _by_diagram(problem, meter, maximised)
+    log_ratio, places = cheaper(
+        problem,
+        meter,
+        _by_elimination,
+        lambda own: _by_diagram(problem, own, maximised),
+        engine,
+        maximised,
+    )
     if log_ratio == -math.inf:
         raise ImpossibleEvidence
     likeliest = {ref: int(np.argmax(problem.shares[ref])) for ref in maximised}
     log_peak = math.fsum(math.log(problem.shares[ref][place]) for ref, place in likeliest.items())
     return math.exp(log_ratio + log_peak), likeliest | places
+
+
+def _by_elimination(engine: Elimination) -> Best:
+    network, problem = engine.network, engine.network.problem
+    masses = problem.masses.copy()
+    for ref in network.maximised:
+        masses[problem.span(ref)] /= max(problem.shares[ref])
+    climbed = Pass(engine.tree, network.tables(masses), {}, network.decided)
+    values, places = climbed.best(), {}
+    for batch in network.batches:
+        if batch.form.plan.maximises and batch.starts.size:
+            shape = batch.form.shape
+            strides = np.array(
+                [math.prod(shape[axis + 1 :]) for axis in range(len(shape))], np.intp
+            )
+            cells = (
+                np.array([[values[v] for v in scope] for scope in batch.scopes], np.intp) @ strides
+            )
+            for table, rank, place in batch.form.best(batch.starts, logs(masses), cells):
+                places[batch.selections[table][rank]] = place
+    return climbed.log_total, places
 
 
 def _by_diagram(problem: Problem, meter: Meter, maximised: Sequence[Ref]) -> Best:

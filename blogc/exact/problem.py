@@ -18,6 +18,7 @@ Ints = NDArray[np.intp]
 Chances = Mapping[Ref, Sequence[float]]
 SECONDS_PER_NODE = 1.4e-5  # from a circuit to its answers, when its tables are small
 BYTES_PER_NODE = 600
+NEGLIGIBLE = 1e-13  # a difference of probabilities that may be all rounding
 
 
 class Problem:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from blogc.exact.problem import Problem
 from blogc.ground import structure
@@ -12,7 +12,7 @@ from blogc.ir.circuit import Outcome, Ref
 def sequences(problem: Problem) -> list[list[Ref]]:
     """Distinct orders, each from the top of the diagram down."""
     roots = problem.queries + problem.evidence
-    walks = _breadth_first(problem, roots), structure.postorder(problem.edges, roots)
+    walks = breadth_first(problem.edges, roots), structure.postorder(problem.edges, roots)
     found: list[list[Ref]] = []
     for walk in walks:
         nodes = map(problem.nodes.__getitem__, walk)
@@ -21,14 +21,14 @@ def sequences(problem: Problem) -> list[list[Ref]]:
     return found
 
 
-def _breadth_first(problem: Problem, roots: Iterable[Ref]) -> list[Ref]:
+def breadth_first(edges: Mapping[Ref, Iterable[Ref]], roots: Iterable[Ref]) -> list[Ref]:
     walk: list[Ref] = []
     seen: set[Ref] = set()
     for root in roots:
         queue = [root] * (root not in seen)
         seen.add(root)
         for ref in queue:
-            queue += (fresh := [part for part in problem.edges[ref] if part not in seen])
+            queue += (fresh := [part for part in edges[ref] if part not in seen])
             seen.update(fresh)
         walk += queue
     return walk

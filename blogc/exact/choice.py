@@ -1,0 +1,47 @@
+"""The choice of an engine. Elimination's cost is known beforehand, and a diagram's only by trying."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection
+from contextlib import suppress
+from typing import TypeVar
+
+from blogc.exact.budget import Budget, Meter, TooCostly
+from blogc.exact.elimination import Elimination
+from blogc.exact.problem import Problem
+from blogc.exact.recovery import recover
+from blogc.ir.circuit import Ref
+from blogc.runtime.threads import deeply
+
+T = TypeVar("T")
+QUICK = 0.3  # seconds of elimination that no diagram could save enough of
+SHARE = 0.3  # of a longer one, for diagrams to try to beat it in
+
+
+def cheaper(
+    problem: Problem,
+    meter: Meter,
+    by_elimination: Callable[[Elimination], T],
+    by_diagrams: Callable[[Meter], T],
+    engine: str | None = None,
+    maximised: Collection[Ref] = (),
+) -> T:
+    if engine not in (None, "elimination", "diagrams"):
+        raise ValueError(f"there is no engine {engine!r}")
+    if engine == "diagrams":
+        return by_diagrams(meter)
+    try:
+        elimination = deeply(lambda: Elimination(recover(problem, meter, maximised), meter))
+    except TooCostly as refusal:
+        if engine:
+            raise
+        reason = str(refusal)
+    else:
+        if not engine and elimination.wide_seconds > QUICK:
+            with suppress(TooCostly):
+                return by_diagrams(Meter(Budget(SHARE * elimination.wide_seconds, meter.bytes)))
+        return by_elimination(elimination)
+    try:
+        return by_diagrams(meter)
+    except TooCostly as refusal:
+        raise TooCostly(f"{reason}, and {refusal}") from None
