@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import secrets
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
@@ -14,7 +15,8 @@ from blogc.analysis.plan import Plan, plan
 from blogc.analysis.stages import stages
 from blogc.analysis.times import TIMELESS, Calendar
 from blogc.analysis.wellformed import Verdict, judge
-from blogc.diagnostics import Diagnostic, ModelError, Source
+from blogc.diagnostics import Diagnostic, InferenceError, ModelError, Source, UnsuitedError
+from blogc.finite.suitability import may_be_finite
 from blogc.frontend.blog import checker
 from blogc.inputs import Texts
 from blogc.ir import text
@@ -72,6 +74,12 @@ class BlogModel(Model):
         self, options: Options, target: str | None, form: str, progress: Progress
     ) -> Posterior:
         method, filter = options.method, options.filter
+        if forms.grounds(options, target, form):
+            if method != "auto":
+                return self._by_grounding(options)
+            if deeply(lambda: may_be_finite(self.plan)):
+                with suppress(UnsuitedError, InferenceError):
+                    return self._by_grounding(options)
         run = partial(forms.run, verdict=self.verdict, target=target, form=form, progress=progress)
         filters = method in ("auto", "smc") and options.engine == "bundled" and form != "array"
         if filter and not (
@@ -84,6 +92,18 @@ class BlogModel(Model):
             if filter and method == "auto" and error.diagnostics[0].message == OBSERVED_TOO_LATE:
                 return _filter_time_by_time(self, options, run)
             raise
+
+    def _by_grounding(self, options: Options) -> Posterior:
+        from blogc.finite.inference import Allowance, infer
+
+        allowance = Allowance(runs=len({*_times(self)}) or 1) if options.filter else Allowance()
+
+        def run(plan: Plan, options: Options) -> Posterior:
+            return deeply(lambda: infer(plan, options, allowance))
+
+        if options.filter:
+            return _filter_time_by_time(self, replace(options, seed=options.seed or 0), run)
+        return run(self.plan, options)
 
     def sample(
         self,
@@ -105,12 +125,17 @@ class BlogModel(Model):
         return deeply(lambda: plan(self.ir))
 
 
+def _times(model: BlogModel) -> list[float]:
+    """The time up to which each query gets the evidence, in filtering."""
+    latest = map(Calendar(model.ir).latest, (query.expr for query in model.ir.queries))
+    return [math.inf if time == TIMELESS else time for time in latest]
+
+
 def _filter_time_by_time(
     model: BlogModel, options: Options, run: Callable[[Plan, Options], Posterior]
 ) -> Posterior:
     """One run for each time that the queries are about. Timeless ones get all the evidence."""
-    calendar, queries = Calendar(model.ir), model.ir.queries
-    times = [math.inf if (t := calendar.latest(q.expr)) == TIMELESS else t for q in queries]
+    calendar, queries, times = Calendar(model.ir), model.ir.queries, _times(model)
     seed = secrets.randbelow(10**9) if options.seed is None else options.seed
     options = replace(options, filter=False, seed=seed)
     runs = []
@@ -126,6 +151,7 @@ def _filter_time_by_time(
         runs[-1],
         answers=tuple(answers[place] for place in sorted(answers)),
         samples=sum(run.samples for run in runs),
+        converged=runs[-1].converged and all(run.converged for run in runs),
         log_evidence=runs[-1].log_evidence if whole else None,
         warnings=tuple(dict.fromkeys(warning for run in runs for warning in run.warnings)),
         seconds={key: sum(run.seconds[key] for run in runs) for key in runs[-1].seconds},

@@ -44,6 +44,17 @@ def export(plan: Plan, verdict: Verdict, target: str, form: str) -> Program:
         return Program.of(plan, target, verdict, why=f", since{place} {reason.message}")
 
 
+def grounds(options: Options, target: str | None, form: str) -> bool:
+    """Whether the model is to be grounded: in any case or, under `auto`, if that is cheap."""
+    is_native = (target or "native", form, options.device) == ("native", "auto", "cpu")
+    if options.engine != "bundled" or options.method not in ("auto", "exact", "bp"):
+        return False
+    if not is_native and options.method != "auto":
+        _check(target or "native", form)
+        raise UsageError(f"the bundled --method {options.method} needs --target native")
+    return is_native
+
+
 def run(
     plan: Plan,
     options: Options,

@@ -18,3 +18,9 @@ def pytest_configure(config):
     patch.setenv("BLOGC_CACHE", folder.name)
     config.add_cleanup(folder.cleanup)
     config.add_cleanup(patch.undo)
+
+
+@pytest.fixture
+def sampling(monkeypatch):
+    """Makes `auto` choose among the samplers, even for a BLOG model that is small and finite."""
+    monkeypatch.setattr("blogc.blog_model.may_be_finite", lambda _: False)

@@ -15,7 +15,6 @@ from blogc.runtime.options import Options
 from blogc.runtime.results import Posterior
 
 IMPOSSIBLE = "the evidence is impossible"
-MOST_BYTES = 2 << 30
 MOST_LABELS = 12
 
 
@@ -28,7 +27,7 @@ class Impossible(ModelError):
 
 
 def budget_for(options: Options) -> exact.Budget:
-    return exact.CHEAP if options.method == "auto" else exact.Budget(options.time, MOST_BYTES)
+    return exact.CHEAP if options.method == "auto" else exact.Budget(options.time)
 
 
 def answer(
@@ -84,8 +83,7 @@ def impossible(circuit: Circuit, budget: exact.Budget) -> Impossible:
     except exact.TooCostly:
         spans = []
     if not spans:
-        span = next((span for _, span in reversed(circuit.evidence)), NOWHERE)
-        return Impossible(Diagnostic(f"{IMPOSSIBLE}: no world fits all of it", span))
+        return unexplained(circuit)
     if len(spans) == 1:
         return Impossible(Diagnostic(f"{IMPOSSIBLE}: no world fits this observation", spans[0]))
     message = f"{IMPOSSIBLE}: no world fits these {len(spans):,} observations together"
@@ -93,6 +91,11 @@ def impossible(circuit: Circuit, budget: exact.Budget) -> Impossible:
     help = f"{left_out:,} of them are not shown" if left_out > 0 else ""
     labels = tuple(map(Label, spans[:MOST_LABELS]))
     return Impossible(Diagnostic(message, spans[0], labels, help))
+
+
+def unexplained(circuit: Circuit) -> Impossible:
+    span = next((span for _, span in reversed(circuit.evidence)), NOWHERE)
+    return Impossible(Diagnostic(f"{IMPOSSIBLE}: no world fits all of it", span))
 
 
 def _asking(circuit: Circuit, sought: Sequence[Sought]) -> Circuit:

@@ -68,7 +68,8 @@ class Sought:
 def _spelled(masses: Masses) -> dict[str, float]:
     probs: dict[str, float] = {}
     for value, p in masses:
-        probs[level] = min(1.0, probs.get(level := spell(value), 0.0) + p)
+        level = spell(value)
+        probs[level] = min(1.0, probs.get(level, 0.0) + p)
     return {level: probs[level] for level in sorted(probs, key=natural_order)}
 
 

@@ -41,4 +41,8 @@ def is_possible(function: Callable[..., Any], *args: Any) -> bool:
 
 def succeeds(function: Callable[..., Any], *args: Any) -> bool:
     """Call a function. False if it raises anything."""
-    raise NotImplementedError
+    try:
+        function(*args)
+    except Exception:
+        return False
+    return True

@@ -77,7 +77,7 @@ def test_run_takes_arrays_where_the_method_has_them():
     model = blogc.parse(COIN)
     forms = {m: model.infer(target="pyro", method=m, samples=20).form for m in ("auto", "lw", "mh")}
     assert forms == {"auto": "array", "lw": "array", "mh": "scalar"}
-    assert model.infer(samples=20).form is None
+    assert model.infer(method="lw", samples=20).form is None
     unasked = blogc.parse("random Boolean b ~ Bernoulli(0.5); obs b = true;")
     assert unasked.infer(target="pyro", samples=20).form == "array"
 

@@ -89,7 +89,7 @@ def test_samplers_weigh_repeated_evidence(name, target, method, samples, resolve
 
 
 @pytest.mark.parametrize(("target", "samples"), [("native", 100_000), ("pyro", 2_000)])
-def test_a_density_is_observed_of_each_object_in_a_random_number(target, samples):
+def test_a_density_is_observed_of_each_object_in_a_random_number(target, samples, sampling):
     model = blogc.parse(f"{BIRDS} obs #Bird = 2; obs mass(b) = 1.6 for Bird b; {COUNTED}")
     posterior = model.infer(**lazy(target), samples=samples, seed=1)
     for answer, truth in zip(posterior, oracle.exact(model.ir).probs, strict=True):
@@ -97,7 +97,7 @@ def test_a_density_is_observed_of_each_object_in_a_random_number(target, samples
 
 
 @pytest.mark.parametrize("target", ["native", "pyro", "numpyro"])
-def test_lists_and_queries_range_over_a_table(target):
+def test_lists_and_queries_range_over_a_table(target, sampling):
     text = """
         type Town; fixed Real Area(Town t); fixed Boolean Port(Town t);
         random Real twice(Town t) ~ 2 * Area(t);

@@ -130,7 +130,7 @@ def test_chains_mean_what_calls_and_sets_do():
 
 
 @pytest.mark.parametrize("target", ["native", "pyro", "numpyro"])
-def test_aggregates_of_a_skeleton(target):
+def test_aggregates_of_a_skeleton(target, sampling):
     model = blogc.parse(SHOPS, data=SKELETON)
     posterior = model.infer(queries=BY_HAND.keys(), **lazy(target), samples=10, seed=1)
     found = {
@@ -147,7 +147,7 @@ def test_the_oracle_has_the_same_aggregates():
 
 
 @pytest.mark.parametrize("target", ["native", "pyro"])
-def test_the_least_of_nothing_is_a_fault(target):
+def test_the_least_of_nothing_is_a_fault(target, sampling):
     model = blogc.parse(SHOPS, data=SKELETON)
     with pytest.raises(blogc.ModelError, match=r"<query 1>:1:1: .*empty"):
         model.infer(queries="min(s3.inverse(SoldBy).Stock)", **lazy(target), samples=10)

@@ -54,7 +54,7 @@ TRUTHS = {"aircraft": aircraft, "hurricane": hurricane, "urn": urn, "urn-classic
 
 
 @pytest.mark.parametrize("name", TRUTHS)
-def test_an_example_gives_its_exact_answer(name):
+def test_an_example_gives_its_exact_answer(name, sampling):
     model = blogc.load(EXAMPLES / f"{name}.blog")
     assert model.verdict.status == "proved"
     assert not model.warnings

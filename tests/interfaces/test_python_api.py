@@ -2,6 +2,7 @@
 
 import pickle
 import sys
+from functools import partial
 
 import checks
 import pytest
@@ -42,9 +43,10 @@ def test_answers_are_found_by_text_or_by_place(shop):
 
 
 def test_inference_leaves_the_model_as_it_was(shop):
-    before = shop.infer(samples=1000, seed=1).answers
-    shop.infer(evidence=["size(Item[0]) = Small"], queries=["queue + 1"], samples=1000, seed=1)
-    assert shop.infer(samples=1000, seed=1).answers == before
+    infer = partial(shop.infer, method="lw", samples=1000, seed=1)
+    before = infer().answers
+    infer(evidence=["size(Item[0]) = Small"], queries=["queue + 1"])
+    assert infer().answers == before
 
 
 def test_new_evidence_values_do_not_recompile(shop, monkeypatch):

@@ -49,17 +49,22 @@ def _assert_refused(model, fault, way):
 
 def _compare(model, case, posterior, resolves):
     endless = re.search("Poisson|Geometric", case.text)
-    named = any(observation.naming for observation in model.ir.observations)
     for query, answer, truth in zip(model.ir.queries, posterior, case.exact.probs, strict=True):
         if query.expr.type is ir.REAL:
             _compare_real(answer, truth, resolves)
             continue
-        steps = [_without_indices] * named + [_sorted] * isinstance(query.expr.type, ir.SetType)
-        for step in steps:
-            answer, truth = replace(answer, probs=_merged(answer.probs, step)), _merged(truth, step)
+        answer, truth = comparable(model, query, answer, truth)
         left_out = dict.fromkeys(answer.probs, 0.0) if endless else {}  # by the oracle, as rare
         checks.assert_probs(answer, left_out | truth, resolves=resolves)
     _compare_evidence(posterior, case.exact.evidence, resolves)
+
+
+def comparable(model, query, answer, truth):
+    """Both, less the differences in spelling that the language leaves open."""
+    named = any(observation.naming for observation in model.ir.observations)
+    for step in [_without_indices] * named + [_sorted] * isinstance(query.expr.type, ir.SetType):
+        answer, truth = replace(answer, probs=_merged(answer.probs, step)), _merged(truth, step)
+    return answer, truth
 
 
 def _merged(probs, respell):

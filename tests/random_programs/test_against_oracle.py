@@ -15,6 +15,7 @@ import blogc
 
 from . import sample
 from .comparison import assert_agrees
+from .exactness import assert_exact
 from .strategy import solve
 
 WAYS = [
@@ -37,7 +38,8 @@ BY_NAME = {name_of(way): way for way in WAYS}
 PROGRAMS = int(os.environ.get("BLOGC_PROGRAMS", "4"))
 SEED = int(os.environ.get("BLOGC_SEED", "0"))
 USUAL = [name for name in BY_NAME if name != "native-gibbs"]  # which runs only if it is named
-CHOSEN = os.environ.get("BLOGC_WAYS", ",".join(USUAL)).split(",")
+EXACT = {"native-exact-elimination": "elimination", "native-exact-diagrams": "diagrams"}
+CHOSEN = os.environ.get("BLOGC_WAYS", ",".join([*USUAL, *EXACT])).split(",")
 
 
 @functools.cache
@@ -48,11 +50,14 @@ def cases():
 @pytest.mark.parametrize("way", CHOSEN)
 @pytest.mark.parametrize("number", range(PROGRAMS))
 def test_a_random_program(number, way):
-    assert way in BY_NAME, f"the ways are {', '.join(BY_NAME)}"
+    assert way in BY_NAME | EXACT, f"the ways are {', '.join(BY_NAME | EXACT)}"
     case = cases()[number]
     print(case.text)  # shown if the test fails
     try:
-        assert_agrees(case, BY_NAME[way])
+        if way in EXACT:
+            assert_exact(case, EXACT[way])
+        else:
+            assert_agrees(case, BY_NAME[way])
     except blogc.UnsuitedError as refusal:
         pytest.skip(refusal.diagnostics[0].message)
 

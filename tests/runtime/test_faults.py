@@ -110,7 +110,7 @@ def impatient(monkeypatch):
 
 
 @pytest.mark.parametrize("method", ["auto", "mh"])
-def test_the_search_for_a_world_ends(impatient, method):
+def test_the_search_for_a_world_ends(impatient, sampling, method):
     evidence = ["heads(0) = true", "count = 0", "heads(1) = true"]
     fault = fault_of(COINS, evidence=evidence, method=method, samples=None, time=math.inf)
     assert fault.span.text == "count = 0"

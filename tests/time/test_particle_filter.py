@@ -50,7 +50,7 @@ def test_other_methods_filter_too(method):
         assert_mean(answer, truth, 0.2)
 
 
-def test_a_model_that_looks_ahead_is_filtered_time_by_time():
+def test_a_model_that_looks_ahead_is_filtered_time_by_time(sampling):
     model = blogc.parse("""
         random Boolean rain(Timestep t) ~ Bernoulli(0.3);
         random Boolean forecast(Timestep t) ~ rain(next(t));
@@ -60,7 +60,7 @@ def test_a_model_that_looks_ahead_is_filtered_time_by_time():
     assert after.probs == {"true": 1.0}
 
 
-def test_a_random_constant_does_not_leak_later_evidence():
+def test_a_random_constant_does_not_leak_later_evidence(sampling):
     model = blogc.parse("""
         random Boolean rain(Timestep t) ~ Bernoulli(0.3); random Boolean washout ~ rain(@3);
         random Boolean omen(Timestep t) ~ washout; obs rain(@3) = true; query omen(@0);""")
@@ -68,7 +68,7 @@ def test_a_random_constant_does_not_leak_later_evidence():
     checks.assert_probs(answer, {"true": 0.3, "false": 0.7}, resolves=0.02)
 
 
-def test_a_name_from_later_evidence_is_still_a_random_member_of_its_set():
+def test_a_name_from_later_evidence_is_still_a_random_member_of_its_set(sampling):
     model = blogc.parse("""
         type Vole; #Vole ~ UniformInt(2, 2);
         random Boolean out(Vole v, Timestep t) ~ if t == @0 then Bernoulli(0.5) else true;
@@ -79,7 +79,7 @@ def test_a_name_from_later_evidence_is_still_a_random_member_of_its_set():
     checks.assert_probs(answer, {"true": 0.5, "false": 0.5}, resolves=0.03)
 
 
-def test_auto_filters_a_variable_that_is_needed_before_it_is_observed():
+def test_auto_filters_a_variable_that_is_needed_before_it_is_observed(sampling):
     model = blogc.parse("""
         random Real depth(Integer well) ~ Gaussian(0, 1);
         random Integer tried(Timestep t) ~ UniformInt(0, 1);
