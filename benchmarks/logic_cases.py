@@ -42,17 +42,18 @@ FINITE = [
     _own(
         "kalman, LW",
         "mc_lw_expectation(track(3,_,X),track(3,[0.5,1.5,2.0],_),Samples,X,Result)",
-        20_000,
+        10_000,
     ),
     _own("engine, MH", "mc_mh_sample(battery(flat),stranded,Samples,Result,[mix(100)])", 50_000),
 ]
+# Where a choice's key is a tree's path, MCINTYRE's time can be quadratic: those counts are small.
 INFINITE = [
-    _own("functions, MH", "mc_mh_sample(eval(2,4),eval(1,3),Samples,Result,[mix(100)])", 30_000),
-    _own("functions, rejection", "mc_rejection_sample(eval(2,4),eval(1,3),Samples,Result)", 10_000),
-    _own("brackets", "mc_sample(short,Samples,Result)", 100_000),
+    _own("functions, MH", "mc_mh_sample(eval(2,4),eval(1,3),Samples,Result,[mix(100)])", 8_000),
+    _own("functions, rejection", "mc_rejection_sample(eval(2,4),eval(1,3),Samples,Result)", 200),
+    _own("brackets", "mc_sample(short,Samples,Result)", 8_000),
     _own("corners", "mc_sample(ends_in(dogs),Samples,Result)", 50_000),
     _own("ruin", "mc_sample(finishes(2,rich),Samples,Result)", 100_000),
-    _own("functions, values", "mc_sample_arg(eval(2,Y),Samples,Y,Result)", 100_000),
+    _own("functions, values", "mc_sample_arg(eval(2,Y),Samples,Y,Result)", 8_000),
 ]
 
 

@@ -16,8 +16,8 @@ import click
 import logic_generator
 from logic_peers import BLOGC, NoAnswer, TooSlow, cplint_option, run_pita, run_problog, timed
 
-OWN_SIZES = ("ladder:4,8,64", "diagnosis:8,16,256", "majority:16,64,256")
-GENERATOR_SIZES = ("grid:8,10,16", "hmm:32,128,4096", "bloodtype:8,16,512", "smokers:8,13")
+OWN_SIZES = ("ladder:16,256", "diagnosis:16,24,256", "majority:64,128")
+GENERATOR_SIZES = ("grid:8,10,16", "hmm:32,128,4096", "bloodtype:16,512", "smokers:8,13")
 TOLERANCE = 1e-6  # relative, as ProbLog prints eight digits
 IMPROBABLE = math.log(1e-8)  # PITA's absolute rounding errors show below about this evidence
 REPEATED_BELOW = 2.0  # seconds

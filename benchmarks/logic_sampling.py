@@ -8,6 +8,7 @@ import tempfile
 import time
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import click
@@ -30,27 +31,30 @@ def run_blogc(case: Case, seed: int) -> tuple[Result, float, float]:
 
 def ratios(cases: Sequence[Case], packs: Path, rounds: int, limit: float) -> list[str]:
     """Prints the comparison, and gives its faults."""
-    print("| Program | Samples | MCINTYRE | blogc | Ratio | Answers |\n|---|--:|--:|--:|--:|---|")
+    print("| Program | Samples | MCINTYRE | blogc | Ratio | MCINTYRE on a tenth | Answers |")
+    print("|---|--:|--:|--:|--:|--:|---|")
     faults: list[str] = []
     for case in cases:
-        ours, theirs = [], []
+        ours, theirs, few = [], [], max(1, case.samples // 10)
+        mcintyre = partial(run_mcintyre, packs, case.program, case.goal, limit=limit)
         try:
             run_blogc(case, rounds)  # fills the cache
             for seed in range(rounds):
-                theirs += [run_mcintyre(packs, case.program, case.goal, case.samples, seed, limit)]
+                theirs += [mcintyre(case.samples, seed)]
                 ours += [run_blogc(case, seed)]
+            early = few / min(mcintyre(few, seed)[1] for seed in range(rounds)) / 1e3
         except NoAnswer as failure:
-            print(f"| {case.name} | {case.samples:,} | no answer | | | |", flush=True)
+            print(f"| {case.name} | {case.samples:,} | no answer | | | | |", flush=True)
             faults.append(f"{case.name}: MCINTYRE: {failure}")
             continue
         results, errors, seconds = zip(*ours, strict=True)
         peer_results, peer_seconds = zip(*theirs, strict=True)
         found = [*disagreements(results, peer_results, max(errors), case.samples)]
         peer, own = (case.samples / min(side) / 1e3 for side in (peer_seconds, seconds))
-        figures = f"{case.samples:,} | {peer:,.1f} | {own:,.1f} | {own / peer:,.1f}"
+        figures = f"{case.samples:,} | {peer:,.2f} | {own:,.2f} | {own / peer:,.1f} | {early:,.2f}"
         print(f"| {case.name} | {figures} | {'DIFFER' if found else 'agree'} |", flush=True)
         faults += (f"{case.name}, {fault}" for fault in found)
-    print("\nThousands of samples a second.\n")
+    print("\nThousands of samples a second. MCINTYRE's rate can fall as the samples grow.\n")
     return faults
 
 
