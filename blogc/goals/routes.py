@@ -186,7 +186,7 @@ def not_exact(span: Span, what: str = "an exact answer") -> Iterator[None]:
         help = "sample it: with --method auto, or with a goal such as mc_sample(Goal, 10000, P)"
         if isinstance(reason, TooLarge):
             help += ", or allow more --time if it is finite"
-        message = f"{what} needs a finite ground program, and this has none: {reason}"
+        message = f"{what} needs a finite ground program, but {reason}"
         raise UnsuitedError(Diagnostic(message, span, help=help)) from None
 
 

@@ -16,6 +16,7 @@ Indicator = tuple[str, int]
 """A predicate's name and arity."""
 NIL = "[]"
 CONS = "[|]"
+MAX_PARTS = 4_000_000  # a term with more is taken to be cyclic
 
 
 class Var:
@@ -110,6 +111,8 @@ def split_list(term: Term) -> tuple[list[Term], Term]:
     while has_functor(term := deref(term), CONS, 2):
         items.append(deref(term[1]))
         term = term[2]
+        if len(items) > MAX_PARTS:
+            raise RecursionError
     return items, term
 
 
@@ -136,12 +139,14 @@ def variables(term: Term) -> list[Var]:
     """The unbound ones, in the order in which they first occur."""
     found: dict[Var, None] = {}
     pending = [term]
-    while pending:
+    for _ in range(MAX_PARTS):
+        if not pending:
+            return [*found]
         if type(term := deref(pending.pop())) is Var:
             found[term] = None
         elif type(term) is list:
             pending += term[:0:-1]
-    return [*found]
+    raise RecursionError
 
 
 def substitute(term: Term, renaming: dict[Var, Term]) -> Term:

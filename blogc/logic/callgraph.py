@@ -26,6 +26,8 @@ from blogc.logic.translation import CONTROL
 UNKNOWN: Indicator = ("call", -1)
 """Stands for a goal that is known only when it runs."""
 CHANGES = frozenset((name, 1) for name in ("assert", "asserta", "assertz", "retract", "retractall"))
+_IRREVERSIBLE = CHANGES | {("catch", 3)}
+"""What they do after a choice would outlast a mere assumption about it."""
 _GOALS: dict[Indicator, dict[int, int]] = {
     name: dict.fromkeys(range(name[1]), 0) for name in CONTROL
 }
@@ -142,10 +144,15 @@ class CallGraph:
                 )
         return found
 
+    @cached_property
+    def _is_irreversible(self) -> bool:
+        return not all(map(_IRREVERSIBLE.isdisjoint, self.called.values()))
+
     def closing(self, goal: Term) -> list[Clause]:
         """The clauses whose choices may be the last step of a proof, and no earlier one."""
         found, seen = [], set()
-        pending = [goal]
+        named = calls(goal, self._predicates)
+        pending = [goal] * (not self._is_irreversible and _IRREVERSIBLE.isdisjoint(named))
         while pending:
             last = operands(pending.pop(), ",")[-1]
             if not (type(last) is str or is_compound(last)) or indicator(last) in seen:

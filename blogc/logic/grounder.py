@@ -38,7 +38,7 @@ class Ground:
 
     def boolean(self, readings: Sequence[Reading]) -> Circuit:
         if not is_boolean(circuit := self.circuit(readings)):
-            raise Ungroundable("it needs a continuous variable or a count")
+            raise Ungroundable("this one has a continuous variable or a count")
         return circuit
 
     def circuit(self, readings: Sequence[Reading]) -> Circuit:
@@ -87,11 +87,11 @@ def ground(machine: Machine, question: Question, steps: int, deciding: str = "")
                 solutions.append(_solutions(scene, step))  # type: ignore[arg-type]
             scene.check_keys()
     except (Exhausted, RecursionError):
-        raise TooLarge("its ground program is infinite, or too large") from None
+        raise TooLarge("this one is infinite, or too large") from None
     except ProgramFault as fault:
         raise placed(fault, step.span) from None
     except (LogicError, ArithmeticError) as error:
-        raise Ungroundable(str(error)) from None
+        raise Ungroundable(f"some proof meets an error: {error}") from None
     return Ground(scene, evidence, solutions)
 
 

@@ -53,7 +53,7 @@ class Grounding(Scene):
 
     def draw(self, key: Key, law: Law, wanted: Any = None, slope: float = 1.0) -> Any:
         if law.family == USER:
-            raise Ungroundable("a user's density")
+            raise Ungroundable("a user's density is drawn by running it")
         if (variate := self.choices.get(key)) is None:
             node = circuit.Variate(law.family, tuple(map(self.number, law.params)))
             variate, diffuse = self._choice(key, node), DISTRIBUTIONS[law.family].continuous
@@ -72,11 +72,11 @@ class Grounding(Scene):
         return self.select(key, Law(SELECTION, (0.5, 0.5)), range(1), 0)
 
     def effect(self) -> NoReturn:
-        raise Ungroundable("a step that is not logical")
+        raise Ungroundable("a proof samples, catches an error or changes clauses")
 
     def cut(self, start: int) -> None:
         if self.since(start):
-            raise Ungroundable("a cut after an uncertain goal")
+            raise Ungroundable("a cut follows an uncertain goal")
 
     def compare(self, operator: str, a: Any, b: Any) -> bool:
         return self.assume(
@@ -87,7 +87,7 @@ class Grounding(Scene):
         if isinstance(x, Symbol):
             return x.ref
         if isinstance(x, int) and abs(x) > 2**53:
-            raise Ungroundable("an integer that a float cannot hold")
+            raise Ungroundable("an integer is too large for a float")
         return self.formulas.shared(circuit.Constant(float(x)))
 
     def operation(self, function: str, args: Sequence[Any]) -> Symbol:

@@ -80,7 +80,7 @@ def _proofs(
     scene: Sampling, goal: Callable[[], Goals], holds: bool, weighable: Container[str]
 ) -> list[list[Clamp]]:
     start, found = mark(), []
-    scene.clamping, scene.observing = True, holds
+    scene.clamping, scene.observing, scene.refuting = True, holds, not holds
     scene.weighable, scene.clamps_left = weighable, MAX_DISCRETE_CLAMPS * bool(weighable)
     try:
         for _ in goal():
@@ -91,7 +91,7 @@ def _proofs(
         return found
     finally:
         undo(start)
-        scene.clamping = scene.observing = False
+        scene.clamping = scene.observing = scene.refuting = False
 
 
 def _cases(scene: Sampling, proofs: list[list[Clamp]], holds: bool) -> list[_Case]:

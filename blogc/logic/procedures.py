@@ -24,6 +24,8 @@ if TYPE_CHECKING:
 
 Code = Callable[..., Any]
 FEW = 4  # clauses, which are not worth a look at a further argument
+CALLS_PER_ANCHOR = 211  # a prime, so that a regular recursion does not skip them all
+STEPS_PER_FLOOR = 127  # a prime, so that no recursion keeps missing it
 MAX_INDEX = 4_000_000  # entries, as a clause with a variable is listed under every key
 
 
@@ -53,7 +55,8 @@ class Procedure:
         """Nothing runs until the first answer is asked for."""
         if self.intervention:
             return self.intervention(args)
-        return tabled(self, args) if self.tabled else self.resolve(args)
+        goals = tabled(self, args) if self.tabled else self.resolve(args)
+        return goals if EFFORT.left % CALLS_PER_ANCHOR else _anchored(goals)
 
     __call__ = call
 
@@ -67,6 +70,9 @@ class Procedure:
             EFFORT.left -= 1
             if EFFORT.left < 0 or EFFORT.interrupted:
                 tick()
+            if not EFFORT.left % STEPS_PER_FLOOR:
+                yield from _on_floor(self, args, trying)
+                return
             if self.code:
                 yield from self.code(*args)
                 return
@@ -109,6 +115,32 @@ class Procedure:
             self._machine.choosers[label(clause.choice)] = clause
         code = self._compiled[clause] = compiled(clause, self._machine, library=self._library)
         return code
+
+
+def _anchored(goals: Goals) -> Goals:
+    """Runs them while an exception is being handled.
+
+    To raise one, as it does to close a generator, Python looks through all the running generators
+    for the one that is being handled. Without these, a deep recursion would take quadratic time.
+    """
+    try:
+        raise LookupError
+    except LookupError as anchor:
+        anchor.__context__ = anchor.__traceback__ = None
+        yield from goals
+
+
+def _on_floor(procedure: Procedure, args: Sequence[Term], trying: list[Span] | None) -> Goals:
+    """To close a generator, Python searches those that are running for one within an `except`.
+
+    This ends that search, which would make a deep recursion take quadratic time.
+    """
+    try:
+        raise LookupError
+    except LookupError as floor:
+        floor.__context__ = None
+        for _ in procedure.resolve(args, trying):  # `yield from` would close it while suspended
+            yield
 
 
 def _principal(term: Term) -> Hashable:

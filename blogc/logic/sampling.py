@@ -140,8 +140,13 @@ class Sampling(Scene):
         self.effects += 1
         self.clamps_left -= clamp.slope is None
         self.clamps[clamp.key] = clamp
-        OnBacktracking(lambda: self.clamps.pop(clamp.key))
+        OnBacktracking(lambda: self._release(clamp))
         self.push(clamp)
+
+    def _release(self, clamp: Clamp) -> None:
+        del self.clamps[clamp.key]
+        while self.doubtful:
+            self.tables.pop(self.doubtful.pop(), None)
 
     def _clamp_each(self, key: Key, law: Law, values: Sequence[Term], outcome: Term) -> Goals:
         start = mark()

@@ -49,8 +49,8 @@ class Scene:
     """The mode where the order of the answers does not matter."""
     clamping = False
     """Choices that the evidence asks about are assumed, and not drawn."""
-    observing = False
-    """The goal is evidence, and is not negated."""
+    observing = refuting = False
+    """The goal is evidence, under an even number of negations or under an odd one."""
     steps: tuple[Any, ...] = (0,)
     """The last name that `unique` gave. Its last part counts."""
     symbolic = False
@@ -63,6 +63,8 @@ class Scene:
         self.effects = 0
         """Counts what makes an answer unfit to be remembered."""
         self.tables: dict[Hashable, Entry] = {}
+        self.doubtful: list[Hashable] = []
+        """The keys of unfinished tables that may rest on what is now assumed."""
         self.streaming: set[Hashable] = set()
         self.incomplete: list[Entry] = []
         self.begun = self.depth = self.borrowings = 0
@@ -162,9 +164,9 @@ class Scene:
     def proofs(self, goals: Goals) -> list[Ref]:
         """The conditions of its answers, up to one that is certain."""
         start, found = mark(), []
-        outer = self.mode, self.clamping, self.observing
+        outer = self.mode, self.clamping, self.observing, self.refuting
         self.mode = Mode.LOCAL if self.mode is Mode.LOCAL else self.usual
-        self.clamping = self.observing = False
+        self.clamping, self.observing, self.refuting = False, self.refuting, self.observing
         try:
             for _ in goals:
                 if (condition := self.condition(start)) == TRUE:
@@ -172,7 +174,7 @@ class Scene:
                 found.append(condition)
             return found
         finally:
-            self.mode, self.clamping, self.observing = outer
+            self.mode, self.clamping, self.observing, self.refuting = outer
             undo(start)
 
     def under(self, mode: Mode, goals: Goals) -> Goals:

@@ -71,7 +71,7 @@ def branch(goals: Goals, *, soft: bool = False) -> Iterator[bool]:
         if condition == TRUE and not soft:
             return
         undo(inner)
-        earlier.append(condition)
+        earlier = [scene.formulas.either([*earlier, condition])]
     undo(start)
     if TRUE not in earlier and scene.assume(scene.unless(earlier, provisional)):
         yield False

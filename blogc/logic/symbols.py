@@ -1,4 +1,4 @@
-"""A number that depends on the world, while a program is grounded. Arithmetic on it builds nodes."""
+"""A number that depends on the world, while grounding. Arithmetic on it builds nodes."""
 
 from __future__ import annotations
 
@@ -33,7 +33,7 @@ class Symbol(Symbolic):
         if function in ("+", "-") and len(args) == 1:
             return self.apply(function, 0.0, *args)
         if OPERATIONS.get(function) != len(args):
-            raise Ungroundable(f"{function}/{len(args)} of a random number")
+            raise Ungroundable(f"{function}/{len(args)} is applied to a random number")
         return self.scene.operation(function, args)
 
     def sloping(self, slope: float) -> Symbol:

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from blogc.logic.procedures import Procedure
 
 MAX_LASTING_TABLES = 100_000  # of goals that are the same in every world
-DEPTH_PER_STEP = 64  # terms tend to be as deep as the recursion, and each key is hashed whole
+DEEP = 384  # calls, from which a term that is as deep takes more than a step to hash
 GROUND = ("answer",)
 """The answer of a goal without variables. Any other has their values as its arguments."""
 
@@ -77,6 +77,11 @@ def tabled(procedure: Procedure, args: tuple[Term, ...]) -> Goals:
     ordered = scene.mode is Mode.ORDERED
     procedure.calls += 1
     procedure.hits += entry is not None
+    if seen and scene.usual is Mode.LOCAL and scene.mode is not Mode.LOCAL:
+        if ordered and entry is None:  # a cyclic goal gives each answer once, so find out first
+            scene.proofs(filter(None, tabled(procedure, args)))
+            entry = scene.tables.get(key)
+        ordered |= not procedure.certain  # which answer is first differs between worlds
     if entry and entry.complete and (entry.cyclic or not ordered):
         yield from _read(scene, entry, call)
         return
@@ -170,8 +175,8 @@ def _round(scene: Scene, entry: Entry, call: _Call, mode: Mode) -> bool:
     entry.fewest_read = oldest = math.inf
     scene.depth += 1
     try:
-        if scene.depth >= DEPTH_PER_STEP and tuple in map(type, call.args):
-            tick(scene.depth // DEPTH_PER_STEP)
+        if scene.depth >= DEEP and tuple in map(type, call.args):
+            tick((scene.depth // DEEP) ** 2)
         _evaluate(scene, entry, call)
         oldest = scene.oldest
     finally:
@@ -192,6 +197,8 @@ def _round(scene: Scene, entry: Entry, call: _Call, mode: Mode) -> bool:
         for member in component:
             member.cyclic = True
         if any(member.fewest_read < len(member.answers) for member in component):
+            if scene.effects != effects:
+                scene.doubtful += [member.key for member in component]
             return False
     if call.procedure.certain or scene.usual is not Mode.LOCAL:
         _settle(scene, component)
@@ -225,7 +232,8 @@ def _evaluate(scene: Scene, entry: Entry, call: _Call) -> None:
                 clause[0],
             )
             proofs.setdefault(place, {})[condition] = None
-            if condition == TRUE:
+            overtakes = scene.usual is Mode.LOCAL and place < len(entry.answers) - 1
+            if condition == TRUE and not overtakes:  # or a cut would take it for the first
                 scene.formulas.nodes[node], entry.conditions[place] = Either((TRUE,)), TRUE
         if not call.free and entry.conditions[place] == TRUE:
             break

@@ -90,7 +90,12 @@ def throw(ball: Term) -> bool:
 def catch(goal: Term, catcher: Term, recovery: Term) -> Goals:
     start, scene = mark(), NOW.scene
     try:
-        yield from call(goal)
+        for _ in call(goal):
+            if scene.symbolic:
+                break
+            yield
+        if scene.symbolic:
+            scene.effect()  # arithmetic on a random number may fail in some worlds
     except LogicError as error:
         if isinstance(error, ProgramFault):
             raise
