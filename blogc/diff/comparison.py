@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 import os
 import secrets
 import time as clock
@@ -11,25 +10,20 @@ from contextlib import nullcontext
 from dataclasses import replace
 from functools import partial
 from itertools import count
-
-from blogc_backends.scalar.emit import query_kinds
+from typing import Any
 
 from blogc.diagnostics import InferenceError, ModelError, UsageError
-from blogc.diff import densities
 from blogc.diff.effort import Effort
 from blogc.diff.judging import Judgement, Questions, way_result
 from blogc.diff.margins import FALSE_ALARM_RATE
-from blogc.diff.native import native_worlds
 from blogc.diff.probes import Probe, probes
 from blogc.diff.results import DensityCheck, Report, Verdict
 from blogc.diff.running import Runner
 from blogc.diff.scoring import Scoring, aside, within
 from blogc.diff.subject import Subject
-from blogc.diff.ways import WAYS, Way
-from blogc.diff.worlds import World
+from blogc.diff.ways import Way
 from blogc.inputs import Texts
 from blogc.program import Progress
-from blogc.runtime.native.target import NativeTarget
 from blogc.runtime.options import Options
 from blogc.runtime.threads import deeply
 
@@ -43,7 +37,7 @@ MAX_TIME = 1e6
 
 
 def compare(
-    model: Subject,
+    model: Any,
     *,
     seed: int | None = None,
     time: float = 60.0,
@@ -64,24 +58,25 @@ def compare(
     if time > MAX_TIME:
         raise UsageError(f"the time must be at most {MAX_TIME:,.0f} seconds")
     seed = secrets.randbelow(10**9) if seed is None else seed
-    ways = _chosen(targets, methods)
-    steps, total = count(), 1 + len(ways) + len(_backends(ways)) * len(densities.SCORERS)
+    subject = _subject(model)
+    ways = _chosen(subject.ways, targets, methods)
+    steps, total = count(), 1 + len(ways) + len(_backends(ways)) * len(subject.forms)
 
     def announce(step: str) -> None:
         progress(step, min(1.0, next(steps) / total))
 
     announce("a first run")
     warnings = []
-    if not model.plan.program.queries:
+    if not subject.queries:
         warnings.append("nothing was asked, so only the evidence is compared")
-        model = model.extend(queries=["true"])
-    runner = Runner(model, seed, threads, start + time)
+        subject = subject.asking("true")
+    runner = Runner(subject, seed, threads, start + time)
     probed, found = _probed(runner, time, warnings)
-    questions = Questions(query_kinds(model.plan.program), found, bool(model.plan.evidence))
-    runner = replace(runner, model=probed)
+    questions = Questions(subject.queries, found, subject.has_evidence)
+    runner = replace(runner, subject=probed)
     worlds = deeply(partial(_worlds, runner, time))
 
-    effort = Effort(runner, questions, time, _world_size(worlds, model), announce)
+    effort = Effort(runner, questions, time, probed.world_size(worlds), announce)
     checks = _run_all(effort, ways, Scoring(probed, worlds, SCORING * time))
 
     runs = sorted(effort.runs, key=lambda run: ways.index(run.way))
@@ -108,14 +103,26 @@ def compare(
     )
 
 
+def _subject(model: Any) -> Subject:
+    """A `Model` lies above this package, so its language is told by what it has."""
+    if hasattr(type(model), "survey"):
+        from blogc.diff.logic import LogicSubject
+
+        return LogicSubject(model)
+    from blogc.diff.blog import BlogSubject
+
+    return BlogSubject(model)
+
+
 def _run_all(effort: Effort, ways: Sequence[Way], scoring: Scoring) -> list[DensityCheck]:
     runner, backends = effort.runner, _backends(ways)
     apart = SLOW_TO_SCORE in backends and min(runner.threads or 2, os.cpu_count() or 1) > 1
+    apart &= runner.subject.is_portable
     with aside(scoring, SLOW_TO_SCORE) if apart else nullcontext() as collect:
         effort.run_native([way for way in ways if way.target == "native"])
         checks = []
         for target in (target for target in backends if not (collect and target == SLOW_TO_SCORE)):
-            for form in densities.SCORERS:
+            for form in runner.subject.forms:
                 effort.announce(f"{target} {form} densities")
                 checks.append(scoring.check(target, form, runner.seconds_left))
         effort.run_others([way for way in ways if way.target != "native"])
@@ -129,28 +136,28 @@ def _backends(ways: Sequence[Way]) -> list[str]:
     return [*dict.fromkeys(way.target for way in ways if way.target != "native")]
 
 
-def _chosen(targets: Texts, methods: Texts) -> list[Way]:
+def _chosen(every: Sequence[Way], targets: Texts, methods: Texts) -> list[Way]:
     """With the native ways that they are compared with, which are all if none guides them."""
 
     def named(names: Texts, field: str) -> set[str]:
-        known = dict.fromkeys(getattr(way, field) for way in WAYS)
+        known = dict.fromkeys(getattr(way, field) for way in every)
         wanted = [names] if isinstance(names, str) else [*names]
         for name in (name for name in wanted if name not in known):
             raise UsageError(f"unknown {field} {name!r}: choose from {', '.join(known)}")
         return {*(wanted or known)}
 
     on, by = named(targets, "target") | {"native"}, named(methods, "method")
-    ways = [way for way in WAYS if way.target in on and way.method in by]
-    if any(way.target == "native" for way in ways):
+    ways = [way for way in every if way.target in on and way.method in by]
+    if any(way.target == "native" and way.speed for way in ways):
         return ways
-    return [way for way in WAYS if way.target == "native"] + ways
+    return [way for way in every if way.target == "native" or way in ways]
 
 
 def _probed(runner: Runner, time: float, warnings: list[str]) -> tuple[Subject, list[Probe]]:
     """A first run, as `blogc run` would make it, finds the model's faults and places the probes."""
-    model = runner.model
+    subject = runner.subject
     try:
-        scouted = model.infer(
+        scouted = subject.infer(
             method="auto",
             target="native",
             seed=runner.seed_for("scout"),
@@ -158,34 +165,22 @@ def _probed(runner: Runner, time: float, warnings: list[str]) -> tuple[Subject, 
             time=max(SCOUTING * time, LEAST_SCOUTING_SECONDS),
         )
     except InferenceError:
-        if any(kind != "label" for _, kind in query_kinds(model.plan.program)):
+        if any(kind != "label" for _, kind in subject.queries):
             warnings.append("spreads are not compared, as a first run was too noisy to place them")
-        return model, []
+        return subject, []
     found = probes(scouted)
     try:
-        return model.extend(queries=[probe.text for probe in found]), found
+        return subject.probing(found), found
     except ModelError as error:
         warnings.append(f"spreads are not compared: {error.diagnostics[0].message}")
-        return model, []
+        return subject, []
 
 
-def _worlds(runner: Runner, time: float) -> list[World]:
-    program = runner.model.compile("native")
-    target = program.runnable()
-    assert isinstance(target, NativeTarget)
-    worlds: list[World] = []
+def _worlds(runner: Runner, time: float) -> list[Any]:
+    worlds = []
     room = VARIABLES_PER_SECOND * time
-    with program.located():
-        found = native_worlds(target, runner.model.plan.program, runner.seed_for("worlds"))
-        for world in within(found, SCORING * time):
-            worlds.append(world)
-            if (room := room - len(world.variables)) < 0 or len(worlds) >= WORLDS_PER_SECOND * time:
-                break
+    for world in within(runner.subject.worlds(runner.seed_for("worlds")), SCORING * time):
+        worlds.append(world)
+        if (room := room - len(world.variables)) < 0 or len(worlds) >= WORLDS_PER_SECOND * time:
+            break
     return worlds
-
-
-def _world_size(worlds: Sequence[World], model: Subject) -> int:
-    if not worlds:
-        return 2 * sum(len(each.observation) for each in model.plan.evidence)
-    first = worlds[0::2][:4]  # fresh ones, of which even a slow machine finds as many
-    return math.ceil(sum(len(world.variables) for world in first) / len(first))

@@ -3,54 +3,40 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from blogc import ir
 from blogc.analysis.plan import Plan
 from blogc.diagnostics import NOWHERE, Diagnostic, Span
-from blogc.diff.arrays import ArrayScorer
-from blogc.diff.results import DensityCheck, Mismatch, Verdict
-from blogc.diff.scalar import ScalarScorer
-from blogc.diff.subject import Subject
+from blogc.diff.results import Mismatch
 from blogc.diff.worlds import Scorer, Scores, Variable, World, plain, same
 from blogc.runtime.values import spell
 
 LOG_ROUNDING = 1e-6  # both absolute, and relative to the log probability
 LONGEST_VALUE = 60
 
-SCORERS: dict[str, Callable[[Subject, str], Scorer]] = {
-    "scalar": lambda model, target: ScalarScorer(model.compile(target, "scalar"), model.plan),
-    "array": lambda model, target: ArrayScorer(model.compile(target, "array")),
-}
-"""For each form of a Pyro or NumPyro program, what makes its scorer for one of those targets.
-It raises `UnsuitedError` or `UsageError` if there is no such program."""
+
+def is_same_log(native: float, other: float) -> bool:
+    return math.isclose(native, other, rel_tol=LOG_ROUNDING, abs_tol=LOG_ROUNDING)
 
 
-def check(name: str, scorer: Scorer, worlds: Iterable[World], plan: Plan) -> DensityCheck:
-    """Stops at the first mismatch."""
-    count = variables = 0
-    gap = 0.0
-    for world in worlds:
-        if (scores := scorer(world)) is None:
-            continue
-        count += 1
-        if mismatch := first_mismatch(name, world, scores, plan):
-            return DensityCheck(name, Verdict.DISAGREE, count, variables, mismatch=mismatch)
-        for variable, score in zip(world.variables, scores.variables, strict=True):
-            if score:
-                variables += 1
-                gap = max(gap, abs(score.log_probability - variable.log_probability))
-    if count == 0:
-        return DensityCheck(name, Verdict.NOT_RUN, reason="there was no world to score")
-    return DensityCheck(name, Verdict.AGREE, count, variables, gap)
+def differs(name: str, subject: str, span: Span, what: str, native: str, other: str) -> Mismatch:
+    message = f"{subject} has {what} {native} on native, but {other} on {name}"
+    return Mismatch(subject, Diagnostic(message, span))
+
+
+def gaps(name: str, scorer: Scorer, plan: Plan, world: World) -> Mismatch | list[float] | None:
+    """A `Checker` of a BLOG model's worlds."""
+    if (scores := scorer(world)) is None:
+        return None
+    pairs = zip(world.variables, scores.variables, strict=True)
+    return first_mismatch(name, world, scores, plan) or [
+        abs(score.log_probability - variable.log_probability) for variable, score in pairs if score
+    ]
 
 
 def first_mismatch(name: str, world: World, scores: Scores, plan: Plan) -> Mismatch | None:
-    def differs(subject: str, span: Span, what: str, native: str, other: str) -> Mismatch:
-        message = f"{subject} has {what} {native} on native, but {other} on {name}"
-        return Mismatch(subject, Diagnostic(message, span))
-
     program = plan.program
     for variable, score in zip(world.variables, scores.variables, strict=True):
         family, expected = program.families[variable.family], variable.log_probability
@@ -59,12 +45,12 @@ def first_mismatch(name: str, world: World, scores: Scores, plan: Plan) -> Misma
         values = plain(variable.value, family.type), plain(score.value, family.type)
         if not same(*values):
             subject = _spelled(variable, family)
-            return differs(subject, family.span, "the value", *_shown(values, family.type))
+            return differs(name, subject, family.span, "the value", *_shown(values, family.type))
         found = score.log_probability
-        if not math.isclose(found, expected, rel_tol=LOG_ROUNDING, abs_tol=LOG_ROUNDING):
+        if not is_same_log(expected, found):
             what = f"at {_shown(values, family.type)[0]} the log probability"
             subject = _spelled(variable, family)
-            return differs(subject, family.span, what, f"{expected:.9g}", f"{found:.9g}")
+            return differs(name, subject, family.span, what, f"{expected:.9g}", f"{found:.9g}")
     if scores.failed_observation is not None:
         _, span = plan.locate(scores.failed_observation)
         message = f"a world fits this observation on native, but not on {name}"
@@ -82,7 +68,7 @@ def first_mismatch(name: str, world: World, scores: Scores, plan: Plan) -> Misma
         values = plain(ours, query.expr.type), plain(theirs, query.expr.type)
         if not same(*values):
             shown = _shown(values, query.expr.type)
-            return differs(query.text, query.expr.span, "the value", *shown)
+            return differs(name, query.text, query.expr.span, "the value", *shown)
     return None
 
 

@@ -22,7 +22,8 @@ TIMED_VARIABLES = 1_500  # in the short run that times a slow target
 FAR_SLOWER = 4  # than its nominal speed, from which the measured one counts
 WEAK_REFERENCE = 4_000  # effective samples, below which the best native ways run again
 PROMISING = 20  # effective samples, from which that is worth while
-SECOND_RUN = 10  # times the samples of the first
+SECOND_RUNS = {"auto": (10, 10), "lazy": (8, 3)}  # of the best two, in times their first samples
+LEAST_EXACT_SECONDS = 3.0
 SIZE_PER_SECOND = 1_000  # of the whole time: the effective size that is enough for any way
 
 # Shares of the whole time.
@@ -44,15 +45,18 @@ class Effort:
     _refusals: dict[tuple[str, str], Exception | None] = field(default_factory=dict)
 
     def run_native(self, ways: Sequence[Way]) -> None:
-        runs = [self._native(way, way.share * self.time) for way in ways]
-        best = sorted(range(len(runs)), key=lambda place: -_least_size(runs[place]))
-        for rank, place in enumerate(best[:2]):
-            first, size = runs[place], _least_size(runs[place])
-            if (rank == 0 or size >= PROMISING) and (size < WEAK_REFERENCE or first.reason):
-                second = self._native(first.way, SECOND_RUN * first.way.share * self.time)
-                kept = second if second.posterior else first
-                runs[place] = replace(kept, seconds=first.seconds + second.seconds)
-        self.runs += runs
+        runs = {way: self._native(way, way.share * self.time) for way in ways}
+        for form, factors in SECOND_RUNS.items():
+            sampled = (run for way, run in runs.items() if way.speed and way.form == form)
+            best = sorted(sampled, key=lambda run: -_least_size(run))
+            for first, factor in zip(best, factors, strict=False):
+                size = _least_size(first)
+                promises = first is best[0] or size >= PROMISING
+                if promises and (size < WEAK_REFERENCE or first.reason):
+                    second = self._native(first.way, factor * first.way.share * self.time)
+                    kept = second if second.posterior else first
+                    runs[first.way] = replace(kept, seconds=first.seconds + second.seconds)
+        self.runs += runs.values()
 
     def run_others(self, ways: Sequence[Way]) -> None:
         slow = sorted((way for way in ways if way.is_slow), key=self._seconds_needed)
@@ -62,6 +66,8 @@ class Effort:
 
     def _native(self, way: Way, seconds: float) -> Run:
         self.announce(way.name)
+        if way.speed is None:
+            return self.runner.timed(way, max(seconds, LEAST_EXACT_SECONDS))
         samples = max(FEWEST_SAMPLES, _rounded(seconds * self._rate(way)))
         return self.runner.counted(way, samples, seconds)
 
@@ -79,7 +85,7 @@ class Effort:
         if (key := (way.target, way.form)) not in self._refusals:
             self._refusals[key] = None
             try:
-                _ = self.runner.model.compile(*key).model
+                self.runner.subject.load(*key)
             except Exception as error:
                 self._refusals[key] = error
         return self._refusals[key]
@@ -120,7 +126,7 @@ class Effort:
     def _rate(self, way: Way) -> float:
         """Samples a second."""
         assert way.speed
-        incremental = way.target == "native" and way.method in ("mh", "gibbs")
+        incremental = (way.target, way.form) == ("native", "auto") and way.method in ("mh", "gibbs")
         size = min(self.world_size, LARGEST_STEP) if incremental else self.world_size
         slowness = self._slowness.get(way.target, 1) if way.is_slow else 1
         return way.speed / (size + SMALLEST_WORLD) / slowness

@@ -41,7 +41,8 @@ def guide_of(way: Way, runs: Sequence[Run]) -> Run | None:
     """The native run of the same method, whose efficiency holds for this way too."""
     if way.target == "native" or way.speed is None:
         return None
-    return next((r for r in runs if (r.way.target, r.way.method) == ("native", way.method)), None)
+    native = (run for run in runs if (run.way.target, run.way.method) == ("native", way.method))
+    return max(native, key=lambda run: run.way.form == "lazy", default=None)
 
 
 class Judgement:

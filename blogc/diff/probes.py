@@ -24,8 +24,16 @@ OFF_ROUND = 1.003_719  # keeps the ends of a band off the values that a query ta
 class Probe:
     query: int
     """The position of the query whose spread it measures."""
-    text: str
-    figure: str
+    cell: tuple[int, ...]
+    """The indices within a matrix."""
+    centre: float
+    radius: float
+
+    @property
+    def figure(self) -> str:
+        digits = 3 + max(0, math.floor(math.log10(abs(self.centre) / self.radius + 1e-9)))
+        low, high = (f"{self.centre + side * self.radius:.{digits}g}" for side in (-1, 1))
+        return f"P({low} < x{''.join(f'[{index}]' for index in self.cell)} < {high})"
 
 
 def probes(scouted: Posterior) -> list[Probe]:
@@ -47,16 +55,7 @@ def _probes(place: int, answer: Answer) -> Iterator[Probe]:
             low, high = quantiles["0.25"], quantiles["0.75"]
             if high - low > RELATIVE_ROUNDING * abs(high):
                 centre, radius = (low + high) / 2, 0.75 * (high - low)
-        value, name, guard = f"({answer.query})", "x", ""
-        if index:
-            name += "".join(f"[{i}]" for i in index)
-            if len(index) == 2:  # a rare world may have a smaller matrix
-                guard = f"numrows{value} > {index[0]} & numcols{value} > {index[1]} & "
-            value += name[1:]
-        band = f"abs({value} - ({centre!r})) < {radius * OFF_ROUND!r}"
-        digits = 3 + max(0, math.floor(math.log10(abs(centre) / radius + 1e-9)))
-        ends = (f"{centre + side * radius * OFF_ROUND:.{digits}g}" for side in (-1, 1))
-        yield Probe(place, guard + band, "P({} < {name} < {})".format(*ends, name=name))
+        yield Probe(place, index, centre, radius * OFF_ROUND)
 
 
 def _has_few_levels(answer: Answer) -> bool:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 import importlib.util
 import math
 import time
@@ -17,6 +16,7 @@ from blogc.runtime.chains import APART, MAX_RHAT
 from blogc.runtime.filtering import FILTERS
 from blogc.runtime.limits import OBSERVED_TOO_LATE
 from blogc.runtime.results import Posterior
+from blogc.runtime.runs import derived_seed
 
 PATIENCE = 3  # how many times longer than planned a run may take
 WARM_UP_SECONDS = 2.0  # and this much more, as a backend compiles while it samples
@@ -73,7 +73,7 @@ class Watchdog:
 
 @dataclass(frozen=True, slots=True)
 class Runner:
-    model: Subject
+    subject: Subject
     seed: int
     threads: int | None
     deadline: float
@@ -83,8 +83,7 @@ class Runner:
         return self.deadline - time.perf_counter()
 
     def seed_for(self, *place: object) -> int:
-        digest = hashlib.blake2b(repr((self.seed, *place)).encode(), digest_size=4).digest()
-        return int.from_bytes(digest, "little") >> 1
+        return derived_seed(self.seed, *place) >> 32
 
     def counted(self, way: Way, samples: int, planned: float, fewest: float = 1) -> Run:
         """If `samples` take far longer than the `planned` seconds, it starts again with fewer."""
@@ -120,7 +119,7 @@ class Runner:
     def _attempt(self, way: Way, samples: int | None, limit: float) -> Run:
         settling = NATIVE_SETTLING_SECONDS if way.target == "native" else limit / 2
         try:
-            posterior = self.model.infer(
+            posterior = self.subject.infer(
                 method=way.method,
                 target=way.target,
                 form=way.form,
@@ -167,6 +166,7 @@ def stopped(way: Way, error: Exception) -> Run:
     unsuited = isinstance(error, UnsuitedError | UsageError)
     unsuited |= way.method == "smc" and message == OBSERVED_TOO_LATE
     unsuited |= way.method in ("mh", "gibbs") and message.startswith(CHAIN_TOO_LARGE)
+    unsuited |= way.name == "native exact" and isinstance(error, InferenceError)  # too costly
     if unsuited:
         return Run(way, verdict=Verdict.UNSUITED, reason=reason)
     if isinstance(error, InferenceError) or message.startswith(NO_WORLD):

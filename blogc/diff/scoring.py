@@ -18,25 +18,24 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from blogc import ir
 from blogc.diagnostics import NOWHERE, Span, UnsuitedError, UsageError
-from blogc.diff import densities
-from blogc.diff.results import DensityCheck, Verdict
+from blogc.diff.results import DensityCheck, Mismatch, Verdict
 from blogc.diff.running import one_line
-from blogc.diff.subject import Subject
-from blogc.diff.worlds import World
+from blogc.diff.subject import Checker, Subject
 from blogc.runtime.threads import deeply
 
+T = TypeVar("T")
 LEAST_WAIT = 10.0  # seconds for the second process, even after the time has run out
 _WORKER = f"import sys, {__name__} as scoring; scoring.serve(sys.argv[1])"
 
 
 @dataclass(frozen=True, slots=True)
 class Scoring:
-    model: Subject
-    worlds: Sequence[World]
+    subject: Subject
+    worlds: Sequence[Any]
     seconds: float
     """For each program, after its first world."""
 
@@ -46,17 +45,31 @@ class Scoring:
     def _check(self, target: str, form: str, seconds_left: float) -> DensityCheck:
         name = f"{target} {form}"
         try:
-            scorer = densities.SCORERS[form](self.model, target)
+            checker = self.subject.checker(target, form)
             if seconds_left <= 0:
                 return DensityCheck(name, Verdict.NOT_RUN, reason="the time ran out")
-            return densities.check(name, scorer, within(self.worlds, self.seconds), self.model.plan)
+            return _checked(name, checker, within(self.worlds, self.seconds))
         except (UnsuitedError, UsageError) as error:
             return DensityCheck(name, Verdict.UNSUITED, reason=one_line(error))
         except Exception as error:
             return DensityCheck(name, Verdict.FAILED, reason=one_line(error))
 
 
-def within(worlds: Iterable[World], seconds: float) -> Iterator[World]:
+def _checked(name: str, checker: Checker, worlds: Iterable[Any]) -> DensityCheck:
+    """Stops at the first mismatch."""
+    count = variables = 0
+    gap = 0.0
+    for found in map(checker, worlds):
+        if isinstance(found, Mismatch):
+            return DensityCheck(name, Verdict.DISAGREE, count + 1, variables, mismatch=found)
+        if found is not None:
+            count, variables, gap = count + 1, variables + len(found), max([gap, *found])
+    if count == 0:
+        return DensityCheck(name, Verdict.NOT_RUN, reason="there was no world to score")
+    return DensityCheck(name, Verdict.AGREE, count, variables, gap)
+
+
+def within(worlds: Iterable[T], seconds: float) -> Iterator[T]:
     """The clock starts after the first, which pays for compiling."""
     end = math.inf
     for world in worlds:
@@ -83,7 +96,7 @@ def aside(scoring: Scoring, target: str) -> Iterator[Callable[[float], list[Dens
                 left = 0.0
             return [
                 _agreement(Path(folder, form)) or scoring.check(target, form, left)
-                for form in densities.SCORERS
+                for form in scoring.subject.forms
             ]
 
         try:
@@ -96,7 +109,7 @@ def aside(scoring: Scoring, target: str) -> Iterator[Callable[[float], list[Dens
 def serve(folder: str) -> None:
     """The second process."""
     scoring, target = deeply(lambda: pickle.loads(Path(folder, "job").read_bytes()))
-    for form in densities.SCORERS:
+    for form in scoring.subject.forms:
         if (check := scoring.check(target, form)).verdict is Verdict.AGREE:
             Path(folder, form).write_bytes(pickle.dumps(check))
 

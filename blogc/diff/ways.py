@@ -49,7 +49,8 @@ class Way:
     @property
     def name(self) -> str:
         kind = "backend" if self.engine == "backend" else self.form
-        return " ".join([self.target, *[kind] * (self.target != "native"), self.method])
+        is_plain = (self.target, self.form) == ("native", "auto")
+        return " ".join([self.target, *[kind] * (not is_plain), self.method])
 
     @property
     def is_slow(self) -> bool:
@@ -62,6 +63,7 @@ WAYS = (
     Way("native", "auto", "bundled", "mh", CHAINS, 4e7, 0.01),
     Way("native", "auto", "bundled", "gibbs", CHAINS, 2e7, 0.01),
     Way("native", "auto", "bundled", "smc", FILTERS, 2e7, 0.006),
+    Way("native", "auto", "bundled", "exact", EXACT, None, 0.05),
     Way("pyro", "array", "bundled", "lw", WEIGHTED, 5e6, 0.015),
     Way("pyro", "array", "bundled", "rejection", INDEPENDENT, 5e6, 0.015),
     Way("numpyro", "array", "bundled", "lw", WEIGHTED, 2.5e7, 0.008),
@@ -85,3 +87,15 @@ WAYS = (
 )
 """They run in this order, except that the slow ones come last, cheapest first. A way with a speed
 needs a native one with the same method, which is its guide."""
+
+LOGIC_WAYS = (
+    *(way for way in WAYS if way.target == "native"),
+    Way("native", "lazy", "bundled", "lw", WEIGHTED, 3e5, 0.015),
+    Way("native", "lazy", "bundled", "rejection", INDEPENDENT, 3e5, 0.008),
+    Way("native", "lazy", "bundled", "mh", CHAINS, 1.5e5, 0.015),
+    Way("native", "lazy", "bundled", "gibbs", CHAINS, 7e4, 0.015),
+    Way("native", "lazy", "bundled", "smc", FILTERS, 1e5, 0.01),
+    *(way for way in WAYS if way.name == "pyro backend exact"),
+    *(way for way in WAYS if way.is_slow and way.method != "smc"),
+)
+"""The lazy ones check the grounder. They are the guides, as emitted programs resolve as they do."""

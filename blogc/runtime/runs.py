@@ -63,8 +63,12 @@ class Setting:
     """Tells long tasks that nobody waits for them any more."""
 
     def seed_for(self, *place: int | str) -> int:
-        digest = hashlib.blake2b(repr((self.seed, *place)).encode(), digest_size=8).digest()
-        return int.from_bytes(digest, "little") >> 1
+        return derived_seed(self.seed, *place)
+
+
+def derived_seed(*parts: object) -> int:
+    digest = hashlib.blake2b(repr(parts).encode(), digest_size=8).digest()
+    return int.from_bytes(digest, "little") >> 1
 
 
 class NoWorld(Exception):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial
@@ -77,6 +78,8 @@ def _main(infer: Callable[[Options, Progress], Posterior], path: str) -> None:
                 f"{path}: {culprit or 'the evidence'} is impossible, or too improbable: "
                 f"none of {failure.tried:,} worlds fits it"
             ) from None
+        if not posterior.answers:
+            print("warning: nothing was asked: compile the model with --query", file=sys.stderr)
         show(posterior, as_json=as_json)
 
     command()

@@ -6,7 +6,9 @@ from types import SimpleNamespace
 import pytest
 
 from blogc.diff import comparison, effort, running, scoring
-from blogc.diff.ways import WAYS
+from blogc.diff.blog import BlogSubject
+from blogc.diff.logic import LogicSubject
+from blogc.diff.ways import LOGIC_WAYS, WAYS
 
 
 @pytest.fixture
@@ -19,7 +21,8 @@ def only(monkeypatch):
     monkeypatch.setattr(effort, "FAR_SLOWER", math.inf)
 
     def keep(*names):
-        assert set(names) <= {way.name for way in WAYS}
-        monkeypatch.setattr(comparison, "WAYS", [way for way in WAYS if way.name in names])
+        assert set(names) <= {way.name for way in (*WAYS, *LOGIC_WAYS)}
+        for subject, ways in ((BlogSubject, WAYS), (LogicSubject, LOGIC_WAYS)):
+            monkeypatch.setattr(subject, "ways", [way for way in ways if way.name in names])
 
     return keep

@@ -13,6 +13,11 @@ from blogc.library.distributions import Gaussian, Poisson
 from blogc.runtime import chains, engines
 
 HASTINGS_TERM = "if log_ratio > -math.inf and world.size(w) != size:"
+DICE = """\
+random Integer die(Integer i) ~ UniformInt(1, 6);
+obs die(1) + die(2) > 4 = true;
+query die(1) / 2.0 + die(2);
+"""
 FORK = """\
 random Boolean long ~ BooleanDistrib(0.5);
 random Boolean step(Integer i) ~ BooleanDistrib(0.5);
@@ -29,6 +34,15 @@ def test_a_clean_model_agrees(only, text):
     assert report.exit_status == 0
     assert verdicts(report)["pyro scalar lw"] == "agree"
     assert density_check(report, "pyro scalar").verdict == "agree"
+
+
+def test_an_exact_answer_is_the_reference(only):
+    only("native lw", "native exact", "pyro scalar lw")
+    report = compare(blogc.parse(DICE), seed=1, time=10)
+    assert report.exit_status == 0
+    assert {row.way for row in report.rows if row.verdict == "reference"} == {"native exact"}
+    assert any(row.figure.endswith(")") and " < x < " in row.figure for row in report.rows)
+    assert verdicts(compare(blogc.parse(URN), seed=1, time=4))["native exact"] == "does not apply"
 
 
 def test_a_variance_that_is_used_as_an_sd(only, monkeypatch):

@@ -8,8 +8,7 @@ import pytest
 from diffing import URN
 
 import blogc
-from blogc.diff import densities
-from blogc.diff.native import native_worlds
+from blogc.diff.blog import BlogSubject
 from blogc.diff.results import DensityCheck
 from blogc.diff.scoring import Scoring, aside
 from blogc.runtime.threads import deeply
@@ -56,13 +55,11 @@ def worlds(model):
 
 
 def first_worlds(model):
-    target = model.compile("native").runnable()
-    return deeply(lambda: [*islice(native_worlds(target, model.plan.program, 1), 8)])
+    return deeply(lambda: [*islice(BlogSubject(model).worlds(1), 8)])
 
 
 def check(model, worlds, target="pyro"):
-    scorer = densities.SCORERS["scalar"](model, target)
-    return densities.check(target, scorer, worlds, model.plan)
+    return Scoring(BlogSubject(model), worlds, math.inf).check(target, "scalar")
 
 
 def changed(world, family, **fields):
@@ -143,11 +140,11 @@ def test_a_second_process_reports_agreement_and_leaves_the_rest(monkeypatch):
     world = first_worlds(model)[0]
     monkeypatch.setattr(Scoring, "check", lambda *_: DensityCheck("here", "not run"))
     for given, program in (world, "pyro scalar"), (changed(world, "#Ball", value=99), "here"):
-        with aside(Scoring(model, [given], 1.0), "pyro") as collect:
+        with aside(Scoring(BlogSubject(model), [given], 1.0), "pyro") as collect:
             assert collect(600.0)[0].program == program
 
 
 def test_a_model_that_cannot_be_sent_stays_here():
     model = blogc.parse(RADAR, plugins={"Flip": type("Local", (Flip,), {})})
-    with aside(Scoring(model, [], 1.0), "pyro") as collect:
+    with aside(Scoring(BlogSubject(model), [], 1.0), "pyro") as collect:
         assert collect is None

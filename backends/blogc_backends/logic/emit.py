@@ -2,39 +2,44 @@
 
 from __future__ import annotations
 
-import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import PurePath
 
-from blogc.diagnostics import Diagnostic, UnsuitedError
+from blogc.diagnostics import NOWHERE
 from blogc.frontend.prolog import write
 from blogc.ir.rules import Goal
-from blogc.ir.terms import Indicator, Term, Var, indicator, is_compound, split_list, variables
-from blogc.library.distributions import DISTRIBUTIONS
-from blogc.logic import support as compiled_support
-from blogc.logic.callgraph import CHANGES, UNKNOWN
-from blogc.logic.laws import families
+from blogc.ir.terms import Indicator
+from blogc.logic import emitted
 from blogc.logic.machine import Machine
-from blogc.logic.questions import How, Question
+from blogc.logic.questions import Question
 from blogc.logic.readings import Reading
-from blogc.logic.scene import SELECTION
-from blogc.logic.translation import Translation, indented
 from blogc_backends.layout import (
+    INDENT,
     Emitted,
     Line,
-    comment,
     fit,
     identifiers,
     paragraph,
     render,
     separated,
 )
-from blogc_backends.logic.predicates import Predicates
-from blogc_backends.names import quoted, snake_case
+from blogc_backends.logic import predicates
+from blogc_backends.logic import question as asking
+from blogc_backends.logic.contents import GOALS, Contents, clause_text
+from blogc_backends.logic.samplers import samplers
+from blogc_backends.logic.spelling import Speller
+from blogc_backends.names import quoted
 from blogc_backends.support import helper_names, support
 
-_RESERVED = {"Program", "SITES", "Weight", "model", "obs", "program", "run", "site", "world"}
-_INSPECTING = CHANGES | {("clause", 2), ("current_predicate", 1)}
+_RESERVED = {"Weight", "evidence", "model", "program", "queries", "run", "world"}
+_MODEL = (
+    "def model(*goals, given=()):",
+    '    """The answers in one world, by their text."""',
+    "    return program.run(SAMPLERS, goals, given)",
+)
+LONGEST_EXAMPLE = 30
+PIECE_WIDTH = 76
+IMPORT_WIDTH = 88  # that import sorters take by default
 
 
 def emit(
@@ -45,189 +50,76 @@ def emit(
     backend: str,
 ) -> Emitted:
     """`goals` are the source of the question's asks."""
-    own = _exported(machine, question)
-    called = {name for key in own for name in machine.graph.called[key]}
-    called |= machine.graph.reaches(question.goals)
-    laws = _laws(machine, own, called)
-    samplers = {family: f"sample_{snake_case(family)}" for family in laws}
-    weighs = bool(question.evidence)
-    samplers |= {"Weight": "weigh"} if weighs else {}
-    reserved = _RESERVED | helper_names(backend, "scalar") | {*samplers.values()}
-    printer = Predicates(machine, own, reserved)
-    predicates = [block for key in own for block in printer.define(key)]
-    model = _model(printer, question, goals, readings)
+    contents = Contents(machine, question)
+    sampling, names = samplers(contents.families(), backend)
+    helpers = support(backend, "scalar", names | {"torch" if backend == "pyro" else "numpyro"})
+    carried = identifiers(Line(text) for group in helpers for text in group)
+    reserved = _RESERVED | names | {*contents.modules} | (carried & helper_names(backend, "scalar"))
+    speller = Speller(machine, contents.predicates, reserved)
 
-    text = _remembered(machine, own, called)
-    opening = [f"program = Program({quoted(text) * bool(text)})"] + [
-        f"{name} = program.provided({quoted(key[0])}, {key[1]})"
-        for key, name in printer.provided.items()
-    ]
-    sites = [_site(family, name, backend) for family, name in samplers.items()]
-    table = ", ".join(f"{quoted(family)}: {name}" for family, name in samplers.items())
-    body = separated(
-        [[*map(Line, opening)], *predicates, *model, *sites, [Line(f"SITES = {{{table}}}")]]
+    procedures = [machine.procedures[key] for key in contents.predicates]
+    blocks = [block for each in procedures for block in predicates.define(each, speller)]
+    blocks += asking.define(question, goals, readings, speller)
+    opening = _program(machine, contents)
+    opening += (f"{name} = {expression}" for expression, name in speller.borrowed.items())
+    body = separated([[*map(Line, opening)], *blocks, [*map(Line, _MODEL)], *sampling])
+
+    spans = (each.span for each in procedures if each.span is not NOWHERE)
+    files = ", ".join(dict.fromkeys(PurePath(span.source.name).name for span in spans))
+    title = f"A {'Pyro' if backend == 'pyro' else 'NumPyro'} program, compiled by blogc"
+    kinds = ", ".join(
+        f"{quoted(t)}: {quoted(k)}" for t, k in {r.text: r.kind for r in readings}.items()
     )
-    used = identifiers(body) | {"sys", "torch" if backend == "pyro" else "numpyro"}
-    used |= {"real"} if weighs else set()
-    shared = [name for name in compiled_support.__all__ if name in used]
-    imports = ["import blogc.goals.mc  # noqa: F401"] * any(_is_nested(machine, n) for n in called)
-    imports += ["from blogc.logic.emitted import Program" + ", term" * ("term" in used)]
-    imports += _import("blogc.logic.support", shared)
-    kinds = ", ".join(f"{quoted(each.text)}: {quoted(each.kind)}" for each in readings)
-    sources = (machine.procedures[key].span.source.name for key in own)
     return render(
         "logic/program.py.j2",
         body,
         backend=backend,
-        files=paragraph(", ".join(dict.fromkeys(PurePath(name).name for name in sources))),
-        support=support(backend, "scalar", used - {*shared}),
-        own_imports=imports,
-        weighs=weighs,
-        main="\n".join(fit(f"    run(model, {quoted(backend)}, {{{kinds}}})")),
+        title=paragraph(f"...{title}{f' from {files}' * bool(files)}.")[3:],
+        example=None if question.asks else _example(machine, contents.predicates),
+        support=helpers,
+        own_imports=_imports(contents.modules, identifiers(body)),
+        main="\n".join(fit(f"{INDENT}run(model, {quoted(backend)}, {{{kinds}}})")),
     )
 
 
-def _import(module: str, names: list[str]) -> list[str]:
-    if len(line := f"from {module} import {', '.join(names)}") <= 100:
-        return [line] * bool(names)
-    return [f"from {module} import (", *indented([f"{name}," for name in names]), ")"]
-
-
-def _is_nested(machine: Machine, name: Indicator) -> bool:
-    return name[0].startswith("mc_") and name not in machine.procedures
-
-
-def _exported(machine: Machine, question: Question) -> list[Indicator]:
-    """The probabilistic block, what that and the question call, and what may be called by name."""
-    program, graph = machine.program, machine.graph
-    roots = [key for key in program.predicates if key not in program.outside]
-    goals = [*question.goals, *([name, *[Var()] * arity] for name, arity in roots)]
-    reached = graph.reaches(goals)
-    laws = (c.choice.law for key in roots for c in program.predicates[key] if c.choice)
-    densities = {
-        indicator(law[1])[0] for law in laws if law[0] == "user" and type(law[1]) is not Var
+def _program(machine: Machine, contents: Contents) -> list[str]:
+    as_data = contents.as_data()
+    own = (machine.procedures[key] for key in contents.predicates if key in as_data)
+    lists = {
+        "directives": contents.directives(),
+        "clauses": [clause_text(clause) for each in own for clause in each.clauses],
     }
-    for name, arity in program.outside:
-        goal = [name, *[Var()] * arity]
-        runs = all(machine.knows(each) for each in graph.reaches([goal]) - {UNKNOWN})
-        if name in densities or (densities and name == "disc") or (UNKNOWN in reached and runs):
-            goals.append(goal)
-    return graph.reached(goals)
+    lines = []
+    for name, texts in ((name, texts) for name, texts in lists.items() if texts):
+        lines += [f"{name}=[", *(INDENT + line for text in texts for line in _item(text)), "],"]
+    lines += [f"choices={machine.next_choice},"] * contents.changes
+    if not lines:
+        return ["program = Program()"]
+    return ["program = Program(", *(INDENT + line for line in lines), ")"]
 
 
-def _laws(machine: Machine, own: list[Indicator], called: set[Indicator]) -> list[str]:
-    names = {name for name, _ in called - machine.procedures.keys()}
-    clauses = [clause for key in own for clause in machine.program.predicates[key]]
-    found = {f for c in clauses if c.choice for f in families(indicator(c.choice.law)[0])}
-    words = {leaf for clause in clauses for leaf in _names(clause.body)}
-    if any(name.startswith(("random", "maybe", "mc_")) for name in names | words):
-        found.add("UniformReal")
-    if "msw" in names and any(
-        is_compound(s.law) and s.law[0] == "norm" for s in machine.program.switches
-    ):
-        found.add("Gaussian")
-    return [SELECTION, *sorted(found - {SELECTION})]
+def _item(text: str) -> list[str]:
+    """A string in a list, in pieces if it is long."""
+    starts = range(0, len(text), PIECE_WIDTH)
+    pieces = [quoted(text[start : start + PIECE_WIDTH]) for start in starts]
+    return [f"{pieces[0]},"] if len(pieces) == 1 else ["(", *(INDENT + x for x in pieces), "),"]
 
 
-def _names(term: Term) -> Iterator[str]:
-    """Of its atoms and compound terms."""
-    pending = [term]
-    while pending:
-        if is_compound(term := pending.pop()):
-            pending += term
-        elif type(term) is str:
-            yield term
+def _imports(modules: Sequence[str], used: set[str]) -> list[str]:
+    note = "# noqa: F401 (built-in predicates)"
+    lines = [f"from {GOALS} import {', '.join(modules)}  {note}"] * bool(modules)
+    names = sorted(used & {*emitted.__all__}, key=lambda x: (not x.isupper(), x[0].islower(), x))
+    opening = f"from {emitted.__name__} import "
+    if len(line := opening + ", ".join(names)) <= IMPORT_WIDTH:
+        return [*lines, line]
+    return [*lines, f"{opening}(", *(f"{INDENT}{name}," for name in names), ")"]
 
 
-def _remembered(machine: Machine, own: list[Indicator], called: set[Indicator]) -> str:
-    """Directives, and the clauses of any predicate that is named as data."""
-    program = machine.program
-    terms: list[Term] = [(":-", ["set_sw", s.name, s.law]) for s in program.switches]
-    for key, setting in program.settings.items():
-        terms.append((":-", ("unknown", setting) if key == "unknown" else ("set_mc", key, setting)))
-    if called & _INSPECTING:
-        named = {
-            name
-            for key in own
-            if _INSPECTING.intersection(machine.graph.called[key])
-            for clause in program.predicates[key]
-            for name in _names(clause.body)
-        }
-        for clause in (c for key in own if key[0] in named for c in program.predicates[key]):
-            if clause.choice and called & CHANGES and indicator(clause.head) in program.dynamic:
-                message = "an uncertain clause that may be retracted runs only natively"
-                raise UnsuitedError(Diagnostic(message, clause.span))
-            terms.append([":-", clause.head, clause.body])
-    return " ".join(
-        f"{write(term, names={v: f'V{n}' for n, v in enumerate(variables([*term]))})} ."
-        for term in terms
-    )
-
-
-def _site(family: str, name: str, backend: str) -> list[Line]:
-    if family == "Weight":
-        params, law, observed = ["log_weight"], "Weight(log_weight)", ", obs=real(1)"
-    elif family == SELECTION:
-        params, law, observed = ["*chances"], "weighted(chances)", ""
-    else:
-        entry = DISTRIBUTIONS[family]
-        params = [*entry.params, "obs=None"] if entry.continuous else [*entry.params]
-        template = (backend == "numpyro" and entry.numpyro) or entry.pyro
-        law = re.sub(r"(\{\d):sqrt\}", r"math.sqrt(\1})", template).format(*entry.params)
-        observed = ", obs=None if obs is None else real(obs)" * entry.continuous
-    lines = [f"return {backend}.sample(site, {law}{observed})"]
-    return [Line(f"def {name}({', '.join(['site', *params])}):"), *map(Line, indented(lines))]
-
-
-def _model(
-    printer: Predicates, question: Question, goals: Sequence[Goal], readings: Sequence[Reading]
-) -> list[list[Line]]:
-    printer.enter("model")
-    translation, body = Translation(printer), list[Line]()
-
-    def running(goal: Term, names: dict[Var, str], lines: list[str]) -> str:
-        printer.source_names = names
-        lines += [f"{printer.variable(var)} = Var()" for var in variables(goal)]
-        return translation.generator(goal, lines)
-
-    for seen in question.evidence:
-        lines: list[str] = []
-        options = [f"lambda: {running(seen.goal, {}, lines)}", *["holds=False"] * (not seen.holds)]
-        if seen.weighable and len(seen.weighable) <= MOST_WEIGHED:
-            options.append(f"weighing={{{', '.join(map(quoted, sorted(seen.weighable)))}}}")
-        lines.append(f"world.observe({', '.join(options)})")
-        body += [*comment(seen.span, 8), *(Line(text, seen.span) for text in lines)]
-    results = []
-    for place, (ask, goal) in enumerate(zip(question.asks, goals, strict=True)):
-        lines, own = [], [each for each in readings if each.ask == place]
-        code = running(ask.goal, dict(goal.names), lines)
-        if ask.how is How.HOLDS and not lines:
-            results += [(each.text, f"world.holds({code})") for each in own]
-            continue
-        name = printer.fresh("found")
-        if ask.how is How.HOLDS:
-            lines.append(f"{name} = world.holds({code})")
-            results += [(each.text, name) for each in own]
-        elif ask.how is How.SET and own:
-            lines.append(f"{name} = world.answers({translation.term(ask.template, lines)}, {code})")
-            for each in own:
-                lines += [f"{printer.variable(var)} = Var()" for var in variables(each.term)]
-                results.append((each.text, f"{name}({translation.term(each.term, lines)})"))
-        elif own:
-            asked = ", ".join(map(printer.variable, split_list(ask.template)[0]))
-            lines.append(f"{name} = world.first([{asked}], {code})")
-            for each in own:
-                args = [*map(str, each.path or ()), *['kind="label"'] * (each.kind == "label")]
-                results.append((each.text, f"{name}({', '.join(args)})"))
-        body += [Line(text, ask.span) for text in lines if own]
-    entries = [f"{quoted(text)}: {code}," for text, code in dict(results).items()]
-    body += map(Line, ["return {", *indented(entries), "}"] if entries else ["return {}"])
-    actions = ", ".join(printer.constant(term) for term in question.interventions)
-    entering = f"with program.world(SITES{f', do=[{actions}]' * bool(actions)})"
-    entering += " as world:" if len(body) > 1 else ":"
-    function = [Line("def model():"), Line(f"    {entering}")]
-    function += (Line(f"        {line.text}", line.span) for line in body)
-    return [function, *([*map(Line, own)] for own in translation.helpers)]
-
-
-MOST_WEIGHED = 32  # labels, beyond which an observation is of a table's fact
+def _example(machine: Machine, own: Sequence[Indicator]) -> str:
+    """A goal for the docstring."""
+    for name, arity in sorted(own, key=lambda key: machine.procedures[key].certain):
+        goal = name + f"({','.join('XYZUVW'[:arity])})" * bool(arity)
+        plain = name.isascii() and name.isidentifier() and write(name) == name
+        if plain and arity <= len("XYZUVW") and len(goal) <= LONGEST_EXAMPLE:
+            return goal
+    return "true"
