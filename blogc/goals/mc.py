@@ -166,7 +166,12 @@ def _weighted(in_logs: bool, call: _Call, template: Term, result: Term) -> bool:
     if not len(goals) == len(templates) == len(call.evidence):
         raise LogicError("there must be one goal and one argument for each part of the evidence")
     asks = [(goal, How.FIRST, own) for goal, own in zip(goals, templates, strict=True)]
+    call.evidence = [*map(_one_observation, call.evidence)]
     return unify(result, make_list(map(listed, call.values(*asks))))
+
+
+def _one_observation(step: Term) -> Term:
+    return ["call", step] if step == "true" or has_functor(step, ",", 2) else step
 
 
 def _parse(name: str, prefix: str, needed: int, args: list[Term]) -> tuple[_Call, list[Term]]:

@@ -12,6 +12,7 @@ import numpy as np
 from blogc.diagnostics import UsageError
 from blogc.goals.jobs import Job
 from blogc.goals.routes import Inquiry
+from blogc.logic.errors import LogicError
 from blogc.logic.lazy import PACE, LazyTarget
 from blogc.logic.readings import Reading
 from blogc.logic.traces import Trace
@@ -45,9 +46,12 @@ def sampled_values(inquiry: Inquiry, job: Job, *, stepwise: bool = False) -> lis
         raise UsageError(f"at most {most:,} of these samples can be listed")
     readings = [Reading("the goal", ask) for ask in range(len(inquiry.question.asks))]
     traces: list[Trace] = []
+    question = inquiry.question
 
     def run(target: LazyTarget) -> list[Values]:
         traces.clear()
+        if stepwise and target.question is not question:
+            raise LogicError("a step of the evidence gives a value that an earlier one has read")
         if method == "smc":
             return [*_filtered(replace(target, stepwise=stepwise), job, traces)]
         if method in ("mh", "gibbs"):

@@ -91,7 +91,8 @@ def tabled(procedure: Procedure, args: tuple[Term, ...]) -> Goals:
         return
     if entry is None or entry.complete:
         entry = scene.tables[key] = Entry(key)
-    yield from _in_rounds(scene, entry, call, scene.mode if local and not seen else Mode.LOCAL)
+    within = scene.usual if local and scene.mode is Mode.STREAM else Mode.LOCAL
+    yield from _in_rounds(scene, entry, call, within)
 
 
 def _read(scene: Scene, entry: Entry, call: _Call, given: Any = ()) -> Goals:
