@@ -77,11 +77,11 @@ def tabled(procedure: Procedure, args: tuple[Term, ...]) -> Goals:
     ordered = scene.mode is Mode.ORDERED
     procedure.calls += 1
     procedure.hits += entry is not None
-    if seen and scene.usual is Mode.LOCAL and scene.mode is not Mode.LOCAL:
+    if scene.usual is Mode.LOCAL and scene.mode is not Mode.LOCAL:
         if ordered and entry is None:  # a cyclic goal gives each answer once, so find out first
             scene.proofs(filter(None, tabled(procedure, args)))
             entry = scene.tables.get(key)
-        ordered |= not procedure.certain  # which answer is first differs between worlds
+        ordered |= bool(seen) and not procedure.certain  # which answer is first differs between worlds
     if entry and entry.complete and (entry.cyclic or not ordered):
         yield from _read(scene, entry, call)
         return
