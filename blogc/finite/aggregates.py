@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from typing import Any
 
 from blogc import ir
 from blogc.finite.cases import Algebra, Cases, Slots
-from blogc.finite.values import ABSENT, Stuck, bag
+from blogc.finite.values import ABSENT, Made, Stuck, bag
 from blogc.library.functions import MAX_INTEGER, TOO_LARGE
 from blogc.runtime.limits import NO_EXTREME, NOT_ONE
 
@@ -22,6 +21,9 @@ def summarise(algebra: Algebra, expr: ir.Aggregate, slots: Slots) -> Cases:
         several = Stuck(NOT_ONE, expr.span)
         return algebra.mapped(found, lambda seen: several if seen[1:] else next(iter(seen), None))
     slots = [_without_null(algebra, slot) for slot in slots]
+    if isinstance(expr.type, ir.ObjectType):
+        unordered = Stuck("only distinct objects have an order", expr.span, is_fault=False)
+        slots = [algebra.mapped(s, lambda x: unordered if type(x) is Made else x) for s in slots]
     if op == "sum" and expr.type == ir.REAL:
         return fold(slots, 0.0, lambda a, b: a + b)
     if op == "sum":
@@ -64,13 +66,12 @@ def nth(algebra: Algebra, slots: Slots, index: Cases) -> Cases:
             return left
         return left - 1 if left else (element,)
 
-    finished: Callable[[Any], Any] = lambda left: left[0] if type(left) is tuple else None  # noqa: E731
     if not any(map(_is_random, slots)):
         elements = [x for slot in slots for x in slot if x is not ABSENT]
         return algebra.mapped(index, lambda i: elements[i] if 0 <= i < len(elements) else None)
     for slot in slots:
         index = algebra.paired(index, slot, step)
-    return algebra.mapped(index, finished)
+    return algebra.mapped(index, lambda left: left[0] if type(left) is tuple else None)
 
 
 def _is_random(slot: Cases) -> bool:

@@ -22,8 +22,14 @@ NOTHING: Cases = {ABSENT: TRUE}
 class Algebra(Gates):
     def __init__(self, steps: int) -> None:
         super().__init__(steps)
-        self.partitions: dict[tuple[Ref, ...], None] = {}
-        """The conditions of each map that was computed, for an engine to treat as one variable."""
+        self.groups: list[tuple[Ref, ...]] = []
+        """The new conditions of each map, for an engine to treat as one variable."""
+        self._grouped: set[Ref] = set()
+
+    def group(self, conditions: Iterable[Ref]) -> None:
+        if len(new := tuple([ref for ref in conditions if ref not in self._grouped])) > 1:
+            self.groups.append(new)
+            self._grouped.update(new)
 
     def gather(self, pairs: Iterable[tuple[Any, Ref]]) -> Cases:
         ways: dict[Any, list[Ref]] = {}
@@ -35,7 +41,7 @@ class Algebra(Gates):
         cases = {value: self.either(conditions) for value, conditions in ways.items()}
         if TRUE in cases.values():
             return {value: TRUE for value, condition in cases.items() if condition == TRUE}
-        self.partitions[tuple(cases.values())] = None
+        self.group(cases.values())
         return cases
 
     def narrowed(self, cases: Cases, given: Facts) -> Cases:
@@ -53,6 +59,8 @@ class Algebra(Gates):
 
     def mapped(self, cases: Cases, function: Callable[[Any], Any]) -> Cases:
         self.spend(len(cases))
+        if len(cases) == 1:
+            return {x if type(x) is Stuck else function(x): TRUE for x in cases}
         pairs = cases.items()
         return self.gather([(x if type(x) is Stuck else function(x), ref) for x, ref in pairs])
 

@@ -71,7 +71,7 @@ class Drawer(Lister):
         if draw.distribution == "UniformChoice":
             slots, *taken = (self.members(arg, scope, given) for arg in draw.args)
             slots = self.without(slots, taken[0]) if taken else slots
-            if (parameters := self._sets(slots)) is None:
+            if (parameters := self._sets(draw.type, slots)) is None:
                 yield TRUE, self._by_index(name, draw, slots, given)
                 return
             make = partial(_uniform, draw)
@@ -102,9 +102,9 @@ class Drawer(Lister):
             self.spend(1 + (len(law.values or ()) if isinstance(law, Law) else 0))
         return law
 
-    def _sets(self, slots: Slots) -> Cases | None:
+    def _sets(self, of: ir.Type, slots: Slots) -> Cases | None:
         """Each tuple of elements that the set may be, unless there are many."""
-        key = tuple(tuple(slot.items()) for slot in slots)
+        key = of, *(tuple(slot.items()) for slot in slots)  # with the type, as True equals 1
         if key not in self._wholes:
             found: Cases | None = None
             if all(len(slot) == 1 and Stuck not in map(type, slot) for slot in slots):

@@ -19,8 +19,6 @@ from blogc.finite.values import Made, Stuck
 from blogc.ir.circuit import FALSE, TRUE, Ref
 
 Scope = dict[str, Any]
-Row = tuple[Any, Ref, Facts]
-"""The values of some expressions, or where they stuck, with the condition and what it implies."""
 Name = tuple[str, tuple[Any, ...]]
 MOST_DEPTH = 20_000
 
@@ -30,6 +28,8 @@ class Evaluator(Algebra, ABC):
         super().__init__(steps)
         self.program, self.caller = program, Caller(program, self.spend)
         self.depth = 0
+        self.selects = False
+        """Some variable has been read at random arguments."""
         self._applied: dict[Name, Cases] = {}
         self._arms: dict[int, dict[tuple[Any, ...], int]] = {}
         self._rules: dict[type, Callable[[Any, Scope, Facts], Cases]] = {
@@ -60,27 +60,27 @@ class Evaluator(Algebra, ABC):
             return aggregates.as_value(self, self.members(expr, scope, given))
         return self._rules[type(expr)](expr, scope, given)
 
-    def product(self, exprs: Sequence[ir.Expr], scope: Scope, given: Facts) -> list[Row]:
-        rows: list[Row] = [((), TRUE, given)]
-        stuck: list[Row] = []
+    def tupled(self, exprs: Sequence[ir.Expr], scope: Scope, given: Facts) -> Cases:
+        """The tuple of their values."""
+        rows: list[tuple[tuple[Any, ...], Ref]] = [((), TRUE)]
+        stuck: dict[Stuck, list[Ref]] = {}
         for expr in exprs:
             cases, longer = self.value(expr, scope, given), []
             self.spend(len(rows) * len(cases) - 1)
-            for values, before, known in rows:
-                for value, own, more in self.branches(cases, known):
+            for values, before in rows:
+                for value, own in cases.items():
                     if (condition := self.both(before, own)) == FALSE:
                         continue
                     if type(value) is Stuck:
-                        stuck.append((value, condition, more))
+                        stuck.setdefault(value, []).append(condition)
                     else:
-                        longer.append(((*values, value), condition, more))
+                        longer.append(((*values, value), condition))
             if not (rows := longer):
                 break
-        return rows + stuck
-
-    def tupled(self, exprs: Sequence[ir.Expr], scope: Scope, given: Facts) -> Cases:
-        rows = self.product(exprs, scope, given)
-        return {rows[0][0]: TRUE} if len(rows) == 1 else {x: ref for x, ref, _ in rows}
+        found: Cases = dict(rows)
+        for value, conditions in stuck.items():
+            found[value] = self.either(conditions)
+        return dict.fromkeys(found, TRUE) if len(found) == 1 else found
 
     def arms(
         self, expr: ir.If | ir.Case, scope: Scope, given: Facts
@@ -105,7 +105,9 @@ class Evaluator(Algebra, ABC):
         def read(args: tuple[Any, ...], known: Facts) -> Cases:
             return {} if None in args else self.narrowed(self.variable((expr.family, args)), known)
 
-        return self.bound(self.tupled(expr.args, scope, given), given, read)
+        args = self.tupled(expr.args, scope, given)
+        self.selects |= len(args) > 1
+        return self.bound(args, given, read)
 
     def _call(
         self, expr: ir.Apply | ir.Builtin | ir.Foreign | ir.Lookup, scope: Scope, given: Facts

@@ -22,6 +22,8 @@ from blogc.ir.circuit import FALSE, TRUE, Circuit, Ref
 from blogc.ir.walk import leaves
 from blogc.runtime.target import KINDS
 
+STEPS_PER_ROW = 10  # of evidence, paid first so that a large table is refused at once
+
 
 @dataclass(frozen=True, slots=True)
 class Grounded:
@@ -37,6 +39,8 @@ class Grounded:
     """The worlds by how many densities they have, fewest first."""
     faint: list[tuple[Ref, Span]]
     """The answers hold only if these are all negligible."""
+    selects: bool
+    """Some variable is read at random arguments."""
     steps_left: int
 
 
@@ -63,7 +67,7 @@ class _Grounder(Variables):
         """For each clamp: its cases, their variables, and where it is the first to claim that."""
 
     def run(self) -> Grounded:
-        self.spend(sum(len(each.observation) for each in self._plan.evidence))
+        self.spend(STEPS_PER_ROW * sum(len(each.observation) for each in self._plan.evidence))
         rows = [(each, *row) for each in self._plan.evidence for row in _rows(each.observation)]
         for number, (each, scope, self._at) in enumerate(rows):
             self._claim(each, scope, number)
@@ -87,15 +91,15 @@ class _Grounder(Variables):
         evidence = [(ref, row[2]) for refs, row in pairs for ref in refs if ref != TRUE]
         stuck = {} if self.blaming else self._stuck(tests, factors, answers)
         any_stuck, tiers = self.either([*stuck.values()]), [] if self.blaming else self._tiers()
-        groups = dict.fromkeys(group for group in (*self.variables, *self.partitions) if group)
         return Grounded(
-            Circuit(self.nodes, evidence, (), places=self.places, exclusive=[*groups]),
+            Circuit(self.nodes, evidence, (), places=self.places, exclusive=self.groups),
             [*map(self._sought, self.program.queries, answers)],
             sum(factor.log_scale for factor in self.factors.values()),
             stuck,
             any_stuck,
             tiers,
             self.faint,
+            self.selects,
             self.steps,
         )
 
@@ -108,7 +112,8 @@ class _Grounder(Variables):
             message = f"the model is too large: {steps:,} steps of grounding reached "
             message += f"{count:,} variable{'s' * (count != 1)} and {len(self.nodes):,} gates"
         where = f", at {self.spelled(self.pending[-1])[:100]}" if self.pending else ""
-        return UnsuitedError(Diagnostic(message + where, span))
+        help = "if it is finite, allow more --time, or else sample with --method auto"
+        return UnsuitedError(Diagnostic(message + where, span, help=help * (self.steps < 0)))
 
     def _root(self, expr: ir.Expr, scope: Scope) -> Cases:
         cases = self.value(expr, scope, NO_FACTS)

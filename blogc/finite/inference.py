@@ -19,38 +19,48 @@ from blogc.runtime.results import Posterior
 if TYPE_CHECKING:
     from blogc.exact import Budget
 
-CHEAP_STEPS = 150_000
-STEPS_PER_SECOND = 100_000  # of --time. Grounding is several times as fast
+CHEAP_STEPS = 100_000
+STEPS_PER_SECOND = 300_000
+USUAL_STEPS, STEPS_PER_ROW = 1_000_000, 400  # for each minute of --time
 MOST_STEPS = 12_000_000  # which take about 2 GB
 NEGLIGIBLE = 1e-30
+SHORT_LOOPS = "random arguments make short loops, on which belief propagation may be far off"
 TOO_FAINT = "the evidence needs an outcome that is too improbable for a double"
 
 
 @dataclass
 class Allowance:
-    """What `auto` may spend on several runs together."""
+    """Of runs that share one budget."""
 
-    steps: int = CHEAP_STEPS
     runs: int = 1
+    steps: int = CHEAP_STEPS
+    """Those that `auto` has left."""
 
 
-def infer(plan: Plan, options: Options, allowance: Allowance | None = None) -> Posterior:
+def infer(plan: Plan, options: Options, allowance: Allowance) -> Posterior:
     """Raises `UnsuitedError` if the model is not finite, and `Unaffordable` if it is too wide."""
-    start, allowance = time.perf_counter(), allowance or Allowance()
-    is_auto = options.method == "auto"
-    steps = int(min(max(options.time * STEPS_PER_SECOND, CHEAP_STEPS), MOST_STEPS))
-    steps = allowance.steps if is_auto else steps
+    start, steps = time.perf_counter(), allowance.steps
+    if options.method != "auto":
+        steps = _steps(plan, options.time / allowance.runs)
     try:
         grounded = ground(plan, steps)
         allowance.steps = grounded.steps_left
-        posterior = _solve(plan, grounded, options, steps, allowance.runs if is_auto else 1)
+        posterior = _solve(plan, grounded, options, steps, allowance.runs)
     except UnsuitedError as error:
         reason = error.diagnostics[0]
         message = f"--method {options.method} cannot answer this: {reason.message}"
-        raise UnsuitedError(replace(reason, message=message, help="use --method auto")) from None
+        help = reason.help or "sample with --method auto"
+        raise UnsuitedError(replace(reason, message=message, help=help)) from None
     solving = posterior.seconds["infer"]
     seconds = {"compile": time.perf_counter() - start - solving, "infer": solving}
     return replace(posterior, seconds=seconds)
+
+
+def _steps(plan: Plan, seconds: float) -> int:
+    """They grow with the data, so that a small model that never ends is refused soon."""
+    rows = sum(len(each.observation) for each in plan.evidence)
+    usual = (USUAL_STEPS + STEPS_PER_ROW * rows) * max(seconds / 60, 1)
+    return int(max(min(usual, seconds * STEPS_PER_SECOND, MOST_STEPS), CHEAP_STEPS))
 
 
 def _solve(plan: Plan, grounded: Grounded, options: Options, steps: int, runs: int) -> Posterior:
@@ -83,6 +93,8 @@ def _solve(plan: Plan, grounded: Grounded, options: Options, steps: int, runs: i
     for (_, span), guard in zip(grounded.faint, found.answers[len(sought) :], strict=True):
         if guard.probs.get("true", 0.0) > NEGLIGIBLE:
             raise UnsuitedError(Diagnostic(TOO_FAINT, span))
+    if options.method == "bp" and grounded.selects:
+        found = replace(found, warnings=(*found.warnings, SHORT_LOOPS))
     evidence = None if found.log_evidence is None else found.log_evidence + grounded.log_scale
     return replace(found, answers=found.answers[: len(sought)], log_evidence=evidence)
 

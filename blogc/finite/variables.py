@@ -111,6 +111,8 @@ class Variables(Drawer):
             else:
                 leaves.append(leaf)
         leaves += [(self.either(refs), law, span) for law, (refs, span) in contexts.items()]
+        if any(len(refs) > 1 for refs, _ in contexts.values()):
+            self.group(context for context, _, _ in leaves)
         cases = self._weighed(name, leaves)
         if family.makes and any(type(n) is int and n < 0 for n in cases):
             negative = Stuck(NEGATIVE_COUNT, family.span)
@@ -164,7 +166,10 @@ class Variables(Drawer):
         self.spend(1)
         if value is ABSENT:
             return Stuck(f"{self.program.families[name[0]].name} {law.why_not}", span, False)
-        weight = law.log_density(value)
+        try:
+            weight = law.log_density(value)
+        except (ArithmeticError, ValueError):
+            return Stuck("this density is beyond the range of a double", span, False)
         is_infinite = isinstance(weight, float) and not weight < math.inf
         return Stuck(INFINITE_DENSITY, span) if is_infinite else weight
 

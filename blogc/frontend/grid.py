@@ -5,9 +5,11 @@ from __future__ import annotations
 import csv
 import io
 import re
+from array import array
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from functools import lru_cache
+from itertools import accumulate, islice
 
 from blogc.diagnostics import Source, Span
 from blogc.frontend.faults import Fault, Report, counted, shortened
@@ -90,8 +92,14 @@ def _records(source: Source, separator: str, first: int) -> tuple[list[list[str]
     return rows, lines
 
 
+@lru_cache(4)
+def _line_starts(source: Source) -> Sequence[int]:
+    return array("q", accumulate(map(len, io.StringIO(source.text)), initial=0))
+
+
 def _cell(source: Source, separator: str, line: int, column: int) -> Span:
-    start = sum(map(len, islice(io.StringIO(source.text), line)))
+    starts = _line_starts(source)
+    start = starts[min(line, len(starts) - 1)]
     field = rf'(?: *"[^"]*")*[^{separator}\n]*'
     pattern = re.compile(rf"(?:{field}[{separator}]){{0,{column}}}({field})")
     found = pattern.match(source.text, start)

@@ -52,7 +52,7 @@ _RUN_OPTIONS = (
         default=60,
         show_default=True,
         metavar="SECONDS",
-        help="The longest to sample for, without -n.",
+        help="The longest to sample for, without -n, or to spend on an exact answer.",
     ),
     click.option(
         "--filter", is_flag=True, help="Give each query only the evidence up to its own time."

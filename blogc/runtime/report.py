@@ -126,7 +126,7 @@ def _grid(label: str, cells: list[Any]) -> Iterator[str]:
 def _footer(posterior: Posterior) -> str:
     seconds = f"{posterior.seconds['infer']:.2f} s"
     evidence = posterior.log_evidence
-    last = [] if evidence is None else [f"log evidence {evidence:.2f}"]
+    last = [] if evidence is None else [f"log evidence {evidence:z.2f}"]
     if posterior.method == "bp":
         outcome = "converged" if posterior.converged else "did not converge"
         count = f"{posterior.iterations:,} iteration" + "s" * (posterior.iterations != 1)

@@ -53,5 +53,7 @@ def _compare_real(answer, truth):
     assert answer.probs.get("null", 0) == pytest.approx(truth.get("null", 0), abs=ACCURACY)
     masses = {float(level): p for level, p in truth.items() if level != "null"}
     masses = {x: p for x, p in masses.items() if math.isfinite(x)}
-    mean = sum(x * p for x, p in masses.items()) / sum(masses.values()) if masses else None
-    assert answer.mean == pytest.approx(mean, rel=ACCURACY, abs=ACCURACY), answer.query
+    assert (answer.mean is None) == (not masses), answer.query
+    if masses:
+        mean = sum(x * p for x, p in masses.items()) / sum(masses.values())
+        assert answer.mean == pytest.approx(mean, rel=ACCURACY, abs=ACCURACY), answer.query
