@@ -14,6 +14,7 @@ import click
 from blogc import api
 from blogc.diagnostics import UsageError
 from blogc.inputs import SUFFIXES
+from blogc.model import Model
 from blogc.runtime.command import (
     SETTINGS,
     Command,
@@ -56,7 +57,7 @@ form_option = click.option(
 )
 
 
-def _load(options: dict[str, Any]) -> api.Model:
+def _load(options: dict[str, Any]) -> Model:
     """Takes the `program_options` out of a command's."""
     model = api.load(
         *options.pop("files"), data=options.pop("data"), plugins=options.pop("plugins")

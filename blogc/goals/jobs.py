@@ -7,8 +7,9 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from blogc.diagnostics import InferenceError
+from blogc.diagnostics import NOWHERE, InferenceError, ModelError
 from blogc.ir.circuit import Circuit
+from blogc.ir.terms import Ungroundable
 from blogc.runtime.chains import CHAIN_METHODS, ChainRun
 from blogc.runtime.choice import choose
 from blogc.runtime.inference import Progress, infer
@@ -45,7 +46,7 @@ class Job:
     def on_bits(self, circuit: Circuit) -> Posterior:
         from blogc.ground.bits import infer_bits
 
-        def wrap(target: Any) -> Target:
+        def wrap(target: Any) -> Any:
             return self._wrapped(target, target.pace)
 
         return infer_bits(circuit, self.options, self.progress, wrap)
@@ -57,9 +58,18 @@ class Job:
         from blogc.runtime.runs import NATIVE
 
         start = time.perf_counter()
-        program = Program.of(plan(lower(circuit)), "native", VERDICT)
-        with program.located():
-            posterior = self.run(program.runnable(), NATIVE)
+        for located in (False, True):  # code that can place a fault is not shared with others
+            program = Program.of(plan(lower(circuit, located=located)), "native", VERDICT)
+            try:
+                with program.located():
+                    posterior = self.run(program.runnable(), NATIVE)
+                break
+            except ModelError as error:
+                if error.diagnostics[0].span is not NOWHERE:
+                    raise
+                reason = error.diagnostics[0].message
+        else:
+            raise Ungroundable(reason)  # the resolver can tell where
         sampling = posterior.seconds["infer"]
         seconds = {"compile": time.perf_counter() - start - sampling, "infer": sampling}
         return replace(posterior, seconds=seconds)

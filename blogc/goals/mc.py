@@ -103,7 +103,7 @@ def _probability(call: _Call, result: Term) -> bool:
 
 
 def _expectation(call: _Call, template: Term, result: Term) -> bool:
-    text, places = written(call.goal), []
+    text, places = written(call.goal), list[Path]()
 
     def reader(answers: Sequence[Sequence[Term]]) -> list[Reading]:
         places[:] = paths(answers[0]) or [()]

@@ -6,7 +6,8 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from itertools import pairwise
+from typing import Any, TypeVar
 
 from blogc.diagnostics import NOWHERE, Diagnostic, InferenceError, ModelError, Span, UnsuitedError
 from blogc.goals.jobs import FEW_SAMPLES, Job
@@ -14,15 +15,15 @@ from blogc.ground.soundness import check_negation
 from blogc.ground.structure import is_boolean
 from blogc.ir.circuit import Circuit
 from blogc.ir.terms import Term, Ungroundable
+from blogc.logic.callgraph import CHANGES
 from blogc.logic.errors import LogicError
 from blogc.logic.grounder import Ground, TooLarge, ground
 from blogc.logic.lazy import PACE, LazyTarget, Watch
 from blogc.logic.machine import Machine
-from blogc.logic.procedures import Procedure
 from blogc.logic.questions import Ask, How, Question
 from blogc.logic.readings import Reading
 from blogc.logic.sampling import TooLate
-from blogc.logic.traces import Dice, Trace, Tree
+from blogc.logic.traces import NO_HASTE, Dice, Haste, Trace, Tree
 from blogc.runtime.options import Options
 from blogc.runtime.results import Posterior
 from blogc.runtime.runs import NoWorld
@@ -33,9 +34,11 @@ FOR_EXACTNESS = 20_000  # steps that are worth trying for, however quick samplin
 MOST_STEPS = 5_000_000
 STEPS_PER_SECOND, MOST_EXACT_STEPS = 50_000, 20_000_000  # of the time allowed for an exact answer
 GROUNDING_SHARE = 0.02  # of the work that resolving every world is predicted to take
-SCOUTS, SCOUTING_WORK = 200, 5_000
+SCOUTS, SCOUTING_WORK = 200, 1_500
+PATIENCE = 30  # steps without tables, for each unit of work in the longest scout
 LEAST_ACCEPTANCE = 0.01  # below it, weighting beats rejecting 64 worlds at a time
 RERUNS = 3
+T = TypeVar("T")
 Reader = Callable[[Sequence[Sequence[Term]]], list[Reading]]
 """What to report, given some answers to each ask."""
 
@@ -52,13 +55,15 @@ class Inquiry:
     def __post_init__(self) -> None:
         self.seen = [{} for _ in self.question.asks]
         self._tree = Tree(self.machine, self.question)
+        self._longest = 0
         self._cost = 0.0
         """The work of a world, once the commonest are remembered."""
         self._swapped: set[tuple[int, int]] = set()
 
     @property
     def span(self) -> Span:
-        return next((own.span for own in (*self.question.asks, *self.question.evidence)), NOWHERE)
+        spans = [own.span for own in self.question.asks] + [o.span for o in self.question.evidence]
+        return spans[0] if spans else NOWHERE
 
     def answer(self, reader: Reader, job: Job) -> Posterior:
         options = job.options
@@ -93,7 +98,7 @@ class Inquiry:
         try:
             return ground(self.machine, self.question, first)
         except TooLarge:
-            _ = self._idle
+            _ = self._haste
             if (steps := min(GROUNDING_SHARE * samples * self._cost, MOST_STEPS)) < 3 * first:
                 raise
         return ground(self.machine, self.question, int(steps))
@@ -106,14 +111,18 @@ class Inquiry:
             with suppress(LogicError):  # perhaps in a world that the evidence rules out
                 self._note([tree.world(dice)])
             spent.append(tree.spent)
+        self._longest = max(after - before for before, after in pairwise(spent))
         half = (len(spent) - 1) // 2
         share = (spent[-1] - spent[half]) / (len(spent) - 1 - half)
         self._cost = share * min(1.0, (spent[-1] - spent[half]) / max(spent[half], 1)) ** 2
 
     @cached_property
-    def _idle(self) -> list[Procedure]:
+    def _haste(self) -> Haste:
         """Decided once, as a table changes which choices a world meets."""
-        return self.machine.idle_tables(self._scout)
+        idle = self.machine.idle_tables(self._scout)
+        if CHANGES & self.machine.graph.reaches(self.question.goals):
+            return NO_HASTE
+        return Haste(idle, FIRST_STEPS + PATIENCE * self._longest)
 
     def _note(self, traces: Sequence[Trace]) -> None:
         for place, (ask, seen) in enumerate(zip(self.question.asks, self.seen, strict=True)):
@@ -121,13 +130,13 @@ class Inquiry:
                 if (found := trace.answers and trace.answers[place]) is None:
                     continue
                 if ask.how is How.SET:
-                    seen |= found  # type: ignore[arg-type]
+                    seen |= found
                 elif len(seen) < SCOUTS:
                     seen[len(seen)] = found
 
     def scouted(self) -> list[list[Term]]:
         if any(ask.how in (How.SET, How.FIRST) for ask in self.question.asks):
-            _ = self._idle
+            _ = self._haste
         return [[*seen.values()] for seen in self.seen]
 
     def _lazily(self, reader: Reader, job: Job) -> Posterior:
@@ -146,16 +155,17 @@ class Inquiry:
     def resolving(
         self,
         readings: Sequence[Reading],
-        run: Callable[[LazyTarget], Any],
+        run: Callable[[LazyTarget], T],
         watch: Watch = lambda _: None,
         scout: bool = False,
-    ) -> Any:
+    ) -> T:
         """Evidence that gives a variable its value is moved before that which reads it."""
+        if scout and self._tree.haste is not self._haste:
+            self._tree = Tree(self.machine, self.question, self._haste)
         while True:
             target = LazyTarget(self.machine, self.question, readings, self._tree, watch)
             try:
-                with self.machine.untabled(self._idle if scout else ()):
-                    result = run(target)
+                result = run(target)
             except TooLate as late:
                 if not self._reorder(late.drawn_by, late.observation):
                     raise
@@ -174,7 +184,7 @@ class Inquiry:
         self._swapped.add((id(evidence[reader]), id(evidence[giver])))
         evidence.insert(reader, evidence.pop(giver))
         self.question = replace(self.question, evidence=tuple(evidence))
-        self._tree = Tree(self.machine, self.question)
+        self._tree = Tree(self.machine, self.question, self._tree.haste)
         return True
 
 

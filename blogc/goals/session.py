@@ -117,7 +117,7 @@ def solve(
     vars(SESSION).update(vars(_Session(scene, goal.span, threads, progress)))
     names = {name: var for var, name in goal.names.items() if not name.startswith("_")}
     operators = Operators(machine.program.operators)
-    answers, charts = [], {}
+    answers, charts = [], dict[tuple[int, str], Term]()
     try:
         with scene:
             for place, terms in enumerate(_answers(scene, goal.term, ["", *names.values()])):

@@ -63,7 +63,7 @@ def sampled_values(inquiry: Inquiry, job: Job, *, stepwise: bool = False) -> lis
         return [_weighted(target, job, traces)]
 
     try:
-        return inquiry.resolving(readings, run, traces.extend, job.is_long)  # type: ignore[no-any-return]
+        return inquiry.resolving(readings, run, traces.extend, job.is_long)
     except NoWorld as failure:
         raise inquiry.refusal(failure) from None
 

@@ -21,7 +21,7 @@ from blogc.ir.terms import (
     split_list,
     variables,
 )
-from blogc.logic.translation import CONTROL
+from blogc.logic.translation import COMPARISONS, CONTROL
 
 UNKNOWN: Indicator = ("call", -1)
 """Stands for a goal that is known only when it runs."""
@@ -63,12 +63,20 @@ def calls(goal: Term, own: Container[Indicator], more: int = 0) -> Iterator[Indi
             yield called
         if called in own and called not in CONTROL:
             continue
+        if (name == "is" or name in COMPARISONS) and any(map(_draws, args)):
+            yield "random", 1
         places = _GOALS.get(called, {})
         if name.startswith("mc_"):
             places = dict.fromkeys(range(1 + name.startswith(_GIVEN_EVIDENCE)), 0)
         if name in _OPAQUE or any(place >= arity for place in places):
             yield UNKNOWN
         pending += ((args[at], added) for at, added in reversed(places.items()) if at < arity)
+
+
+def _draws(expression: Term) -> bool:
+    if is_compound(expression):
+        return expression[0] == "random" or any(map(_draws, expression[1:]))
+    return type(expression) is str and expression in ("random", "random_float")
 
 
 def clause_calls(clause: Clause, own: Container[Indicator]) -> Iterator[Indicator]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -17,7 +18,12 @@ from blogc.logic.scene import NOW
 from blogc.logic.support import at_most, less
 
 EQUAL = ("=", "=:=")
-TESTS = {"<": less, "=<": at_most, "<=": at_most, "=\\=": lambda a, b: not _close(a, b)}
+TESTS: dict[str, Callable[[Any, Any], bool]] = {
+    "<": less,
+    "=<": at_most,
+    "<=": at_most,
+    "=\\=": lambda a, b: not _close(a, b),
+}
 TESTS |= {">": lambda a, b: less(b, a), ">=": lambda a, b: at_most(b, a)}
 Linear = tuple[dict[Var, Any], Any]
 """Each unknown's coefficient, and a constant."""

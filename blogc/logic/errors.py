@@ -30,6 +30,9 @@ class ProgramFault(LogicError):
     """A fault of the program whatever the world, which `catch/3` does not hide."""
 
 
+FAULTS = (LogicError, Exhausted, ArithmeticError, RecursionError)
+
+
 def placed(error: Exception, span: Span) -> Exception:
     """A `LogicError` or an `Exhausted`, at `span` unless it has a place already."""
     if isinstance(error, RecursionError):
@@ -54,5 +57,5 @@ def diagnostic(error: Exception) -> Diagnostic:
 def located(span: Span = NOWHERE) -> Iterator[None]:
     try:
         yield
-    except (LogicError, Exhausted, ArithmeticError, RecursionError) as error:
+    except FAULTS as error:
         raise ModelError(diagnostic(placed(error, span))) from None

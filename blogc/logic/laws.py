@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
 from functools import lru_cache, partial
 from typing import Any
 
@@ -57,7 +58,10 @@ def choose(label: str, variables: list[Term], law: Term, outcome: Term) -> Itera
         known = law, _chooser(law) if type(ground) is list else _remembered(ground)
         if type(law) is tuple:
             _LAST_USED[label] = known
-    return known[1](NOW.scene, (label, variant(variables, {})), outcome)
+    key, chooser = (label, variant(variables, {})), known[1]
+    if type(chooser) is Selector:  # the commonest, which is worth a call less
+        return NOW.scene.select(key, chooser.law, chooser.values, outcome)
+    return chooser(NOW.scene, key, outcome)
 
 
 def _chooser(law: Term) -> Chooser:
@@ -67,13 +71,13 @@ def _chooser(law: Term) -> Chooser:
     if name == HEADS:
         if any(has_functor(deref(arg), "t", 1) for arg in args):
             raise ProgramFault("t(_) is a probability that is yet to be learnt: give a number")
-        return selector(range(len(args)), args)
+        return Selector.of(range(len(args)), args)
     if name in ("discrete", "finite"):
         pairs = [_annotated(item)[:: 1 if name == "discrete" else -1] for item in items(args[0])]
-        return selector([own for own, _ in pairs], [chance for _, chance in pairs])
+        return Selector.of([own for own, _ in pairs], [chance for _, chance in pairs])
     if name == "uniform":
         values = items(args[0])
-        return selector(values, [1 / len(values) for _ in values])
+        return Selector.of(values, [1 / len(values) for _ in values])
     if name == "user":
         return partial(_user, Law(USER, (deref(args[0]),)))
     if name == "gaussian" and has_functor(deref(args[0]), "[|]", 2):
@@ -87,7 +91,8 @@ def _chooser(law: Term) -> Chooser:
         return _vector(partial(_counts, value(args[0]), chances), args[1])
     params = [*map(value, args)]
     if name == "gamma":
-        params[1] = 1 / params[1] if isinstance(params[1], Symbolic) or params[1] else math.inf
+        scale: Any = params[1]
+        params[1] = 1 / scale if type(scale) not in (int, float) or scale else math.inf
     own = scalar(_FAMILIES[name], params, law)
     return partial(_scalar, own, 1 if name == "geometric" else 0)
 
@@ -119,9 +124,17 @@ def _numbers(term: Term) -> list[Any]:
     return [*map(value, items(term))]
 
 
-def selector(values: Sequence[Term], chances: Sequence[Term]) -> Chooser:
-    law = Law(SELECTION, _chances(chances))
-    return lambda scene, key, outcome: scene.select(key, law, values, outcome)
+@dataclass(frozen=True, slots=True)
+class Selector:
+    law: Law
+    values: Sequence[Term]
+
+    @staticmethod
+    def of(values: Sequence[Term], chances: Sequence[Term]) -> Selector:
+        return Selector(Law(SELECTION, _chances(chances)), values)
+
+    def __call__(self, scene: Scene, key: Key, outcome: Term) -> Iterable[Any]:
+        return scene.select(key, self.law, self.values, outcome)
 
 
 def _chances(terms: Sequence[Term]) -> tuple[Any, ...]:

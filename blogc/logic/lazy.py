@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from blogc.runtime.target import Swarm
 
 PACE = Pace(10_000, 64, 100_000, 300_000, 5_000_000, 1, parallel=False, largest_task=1 << 15)
+FRESH_TRIES = 4
 Watch = Callable[[Sequence[Trace]], None]
 
 
@@ -129,6 +130,11 @@ class LazyWorld:
         )
 
     def regenerate(self) -> float:
+        """The first of a few that fits. Each world's chance of that has the same extra factor."""
+        for _ in range(FRESH_TRIES - 1):
+            log_ratio = self._propose(NOTHING)
+            if self._proposed.answers is not None:
+                return log_ratio
         return self._propose(NOTHING)
 
     def accept(self) -> None:

@@ -43,15 +43,16 @@ from blogc.logic.builtins import (  # noqa: F401
 from blogc.logic.builtins.arguments import wrong
 from blogc.logic.builtins.table import BUILTINS
 from blogc.logic.callgraph import CallGraph
+from blogc.logic.compiling import Code, compiled
 from blogc.logic.errors import ProgramFault
 from blogc.logic.preparing import within
-from blogc.logic.procedures import Code, Procedure, compiled
+from blogc.logic.procedures import Procedure
 from blogc.logic.scene import NOW, Goals
 from blogc.logic.tabling import Entry
 from blogc.logic.translation import CONTROL, INLINE
 
 subsumes = BUILTINS["subsumes_term", 2].function
-TRIAL = 10  # calls, by which a table that is of any use has shown it
+CALLS_PER_HIT = 8  # beyond which a table costs more than it saves
 LOCK = threading.RLock()
 """There is one trail, so one request runs at a time. The threads that serve it take turns."""
 
@@ -163,24 +164,15 @@ class Machine:
         code = self._controls[shape] = compiled(clause, self)
         return code
 
-    def idle_tables(self, watch: Callable[[], object]) -> list[Procedure]:
-        """Those that are tabled only to share answers, and in many calls by `watch` shared none."""
-        names = (name for name, own in self.graph.traits.items() if own.shares and not own.loops)
-        optional = [self.procedures[name] for name in names if name not in self.program.tabled]
-        for procedure in optional:
+    def idle_tables(self, watch: Callable[[], object]) -> frozenset[Procedure]:
+        """The procedures whose tables seldom gave an answer while `watch` ran."""
+        own = [
+            p for name, p in self.procedures.items() if p.tabled and name not in self.program.tabled
+        ]
+        for procedure in own:
             procedure.calls = procedure.hits = 0
         watch()
-        return [own for own in optional if own.tabled and own.calls >= TRIAL and not own.hits]
-
-    @contextmanager
-    def untabled(self, procedures: Sequence[Procedure]) -> Iterator[None]:
-        for procedure in procedures:
-            procedure.tabled = False
-        try:
-            yield
-        finally:
-            for procedure in procedures:
-                procedure.tabled = True
+        return frozenset(p for p in own if p.hits * CALLS_PER_HIT < p.calls)
 
     @contextmanager
     def intervening(self, literals: Sequence[Term]) -> Iterator[None]:

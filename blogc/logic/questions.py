@@ -13,10 +13,10 @@ from blogc.ir.rules import Goal
 from blogc.ir.terms import Term, Var, chain, copy, deref, has_functor, operands, variables, variant
 from blogc.logic.bindings import mark, undo
 from blogc.logic.builtins.chance import below
+from blogc.logic.compiling import label
 from blogc.logic.constraints import check_solved
 from blogc.logic.machine import Machine
 from blogc.logic.observing import observe
-from blogc.logic.procedures import label
 from blogc.logic.sampling import Sampling
 from blogc.logic.scene import Goals, Mode
 
@@ -91,6 +91,10 @@ def _linked(parts: list[Term]) -> list[list[Term]]:
 def fits(scene: Sampling, observation: Observation) -> bool:
     goal: Callable[[], Goals] = partial(scene.machine.call, observation.goal)
     return observe(scene, goal, observation.holds, observation.weighable)
+
+
+def reply(scene: Sampling, ask: Ask) -> Any:
+    return answer(scene, scene.machine.call(ask.goal), ask.how, ask.template)
 
 
 def answer(scene: Sampling, goals: Goals, how: How, template: Term = None) -> Any:

@@ -68,6 +68,7 @@ def log_density(law: Law, x: Any) -> float:
 
 
 class Sampling(Scene):
+    sampled = True
     weighable: Container[str] = ()
     """The labels of the discrete choices that the present observation may clamp."""
     clamps_left = 0

@@ -7,7 +7,7 @@ like bindings. In one world a choice has one outcome, and so assumptions are rar
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Container, Hashable, Iterable, Iterator, Sequence
 from enum import Enum
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -53,6 +53,10 @@ class Scene:
     """The goal is evidence, under an even number of negations or under an odd one."""
     steps: tuple[Any, ...] = (0,)
     """The last name that `unique` gave. Its last part counts."""
+    sampled = False
+    """It is one world."""
+    untabled: Container[Any] = ()
+    """Procedures to resolve without their tables."""
     symbolic = False
     """Terms may hold a `Symbolic`."""
 

@@ -16,7 +16,7 @@ from blogc.ground.soundness import settle
 from blogc.ir.circuit import FALSE, TRUE, Either, Ref
 from blogc.ir.terms import Term, Var, compound, copy, substitute, variant
 from blogc.logic.bindings import mark, undo, unify
-from blogc.logic.effort import tick
+from blogc.logic.effort import MAX_STEPS, tick
 from blogc.logic.scene import NOW, Goals, Mode, Scene
 
 if TYPE_CHECKING:
@@ -76,12 +76,17 @@ def tabled(procedure: Procedure, args: tuple[Term, ...]) -> Goals:
     entry = scene.tables.get(key) or (scene.machine.lasting.get(key) if procedure.certain else None)
     ordered = scene.mode is Mode.ORDERED
     procedure.calls += 1
-    procedure.hits += entry is not None
+    loops = (
+        key in scene.streaming if scene.streaming and not entry else entry and not entry.complete
+    )
+    procedure.hits += MAX_STEPS if loops else entry is not None
     if scene.usual is Mode.LOCAL and scene.mode is not Mode.LOCAL:
         if ordered and entry is None:  # a cyclic goal gives each answer once, so find out first
             scene.proofs(filter(None, tabled(procedure, args)))
             entry = scene.tables.get(key)
-        ordered |= bool(seen) and not procedure.certain  # which answer is first differs between worlds
+        ordered |= (
+            bool(seen) and not procedure.certain
+        )  # which answer is first differs between worlds
     if entry and entry.complete and (entry.cyclic or not ordered):
         yield from _read(scene, entry, call)
         return

@@ -9,21 +9,25 @@ from __future__ import annotations
 import math
 import random
 from bisect import bisect_right
-from collections.abc import Hashable, Mapping
+from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, field
+from functools import lru_cache
 from itertools import accumulate
-from typing import Any
+from typing import Any, NamedTuple
 
 from blogc.library.distributions import DISTRIBUTIONS
+from blogc.logic.bindings import mark, undo
 from blogc.logic.effort import EFFORT, MAX_STEPS, Exhausted
-from blogc.logic.errors import LogicError, placed
+from blogc.logic.errors import FAULTS, placed
 from blogc.logic.laws import Key
 from blogc.logic.machine import Machine
-from blogc.logic.questions import Question, answer, fits
+from blogc.logic.procedures import Procedure
+from blogc.logic.questions import Question, fits, reply
 from blogc.logic.sampling import Sampling, log_density
 from blogc.logic.scene import SELECTION, Law
 
 MAX_REMEMBERED = 1_000_000  # variables, in all the worlds of one tree
+RARE = 1e-7  # the probability of a world that is unlikely to come again
 STEPS_PER_WORK = 4
 NOTHING: Mapping[Hashable, Any] = {}
 
@@ -40,16 +44,26 @@ class Dice:
 
     def draw(self, law: Law) -> Any:
         if law.family == SELECTION:
-            return bisect_right(_edges(law), self.random())
+            return bisect_right(_edges(law.params), self.random())
         return DISTRIBUTIONS[law.family].draw(self._words, *law.params)
 
 
-def _edges(law: Law) -> list[float]:
+@lru_cache(maxsize=1024)
+def _edges(chances: tuple[float, ...]) -> list[float]:
     """Between the places of a selection. Rounding never gives one that has no chance."""
-    chances = [*law.params]
     while not chances[-1]:
-        chances.pop()
+        chances = chances[:-1]
     return [*accumulate(chances[:-1])]
+
+
+class Haste(NamedTuple):
+    """The procedures whose tables are not worth their cost, for goals of up to so many steps."""
+
+    untabled: frozenset[Procedure] = frozenset()
+    steps: int = 0
+
+
+NO_HASTE = Haste()
 
 
 @dataclass(eq=False, slots=True)
@@ -89,24 +103,36 @@ class Trace:
             self._log_prior = sum(map(log_density, self.laws, self.latents.values()))
         return self._log_prior + self.log_weight
 
-    def run(self, scene: Sampling, question: Question, rows: range, asks: Any) -> None:
+    def run(
+        self, scene: Sampling, question: Question, rows: range, asks: Any, haste: Haste = NO_HASTE
+    ) -> None:
         """Observes some rows of the evidence and, if they fit, answers `asks`."""
-        outer, EFFORT.left = EFFORT.left, MAX_STEPS
+        outer, scene.untabled = EFFORT.left, haste.untabled
         try:
             with scene:
                 for self.reached in rows:
-                    if not fits(scene, step := question.evidence[self.reached]):
+                    if not self._step(scene, fits, question.evidence[self.reached], haste):
                         self.log_weight = -math.inf
                         return
-                self.answers = []
-                for step in asks:
-                    goals = scene.machine.call(step.goal)
-                    self.answers.append(answer(scene, goals, step.how, step.template))
-        except (LogicError, Exhausted, ArithmeticError, RecursionError) as error:
-            raise placed(error, step.span) from None
+                self.answers = [self._step(scene, reply, ask, haste) for ask in asks]
         finally:
-            self.work += len(self.latents) + (MAX_STEPS - EFFORT.left) // STEPS_PER_WORK
+            self.work += len(self.latents)
             self.kept, self.missed, EFFORT.left = NOTHING, scene.missed, outer
+
+    def _step(self, scene: Sampling, take: Callable[..., Any], step: Any, haste: Haste) -> Any:
+        """If it runs long without tables, it may be looping. It is then taken again with them."""
+        start, before = mark(), (scene.steps, scene.observation)
+        EFFORT.left = allowed = haste.steps if scene.untabled else MAX_STEPS
+        try:
+            return take(scene, step)
+        except FAULTS as error:
+            if not (scene.untabled and isinstance(error, Exhausted | RecursionError)):
+                raise placed(error, step.span) from None
+        finally:
+            self.work += (allowed - EFFORT.left) // STEPS_PER_WORK
+        undo(start)
+        scene.untabled, (scene.steps, scene.observation) = (), before
+        return self._step(scene, take, step, haste)
 
 
 class _Fork:
@@ -116,13 +142,14 @@ class _Fork:
 
     def __init__(self, key: Hashable, law: Law, parent: _Fork | None, value: Any) -> None:
         self.key, self.law, self.parent, self.value = key, law, parent, value
-        self.edges = _edges(law) if law.family == SELECTION else None
+        self.edges = _edges(law.params) if law.family == SELECTION else None
         self.children: dict[Any, Any] = {}
 
 
 class Tree:
-    def __init__(self, machine: Machine, question: Question) -> None:
+    def __init__(self, machine: Machine, question: Question, haste: Haste = NO_HASTE) -> None:
         self._machine, self._question = machine, question
+        self.haste = haste
         self._root: Any = None
         self._room = MAX_REMEMBERED
         self.spent = 0
@@ -142,18 +169,18 @@ class Tree:
     def _resolve(
         self, dice: Dice, kept: Mapping[Hashable, Any], fork: _Fork | None, value: Any
     ) -> Trace:
-        path, above, own = {}, fork, value
-        while above:
+        path: dict[Hashable, Any] = {}
+        above, own = fork, value
+        while above is not None:
             path[above.key] = own
-            above, own = above.parent, above.value
-        question, trace = self._question, Trace(dice, {**kept, **path})
+            own, above = above.value, above.parent
+        question, trace = self._question, Trace(dice, {**kept, **path} if kept else path)
         scene = Sampling(self._machine, trace)
-        trace.run(scene, question, range(len(question.evidence)), question.asks)
+        trace.run(scene, question, range(len(question.evidence)), question.asks, self.haste)
         self.spent += trace.work
-        if self._room > 0 and all(type(drawn) is int for drawn in trace.latents.values()):
+        if self._room > 0 and (steps := _worth_keeping(trace, path, bool(kept))) is not None:
             self._room -= 4 + len(trace.latents)
-            steps = [*zip(trace.latents.items(), trace.laws, strict=True)][len(path) :]
-            for (key, drawn), law in steps:
+            for key, law, drawn in steps:
                 fork, value = self._attach(_Fork(key, law, fork, value), fork, value), drawn
             self._attach(trace, fork, value)
         return trace
@@ -164,3 +191,13 @@ class Tree:
         else:
             self._root = node
         return node
+
+
+def _worth_keeping(trace: Trace, path: Mapping[Hashable, Any], chained: bool) -> Any:
+    """Its steps after the `path`, or None. A chain comes back even to an improbable world."""
+    steps, chance = [*zip(trace.latents, trace.laws, trace.latents.values(), strict=True)], 1.0
+    for place, (key, law, drawn) in enumerate(steps):
+        chance *= law.params[drawn] if law.family == SELECTION and not chained else 1.0
+        if type(drawn) is not int or chance < RARE or (place < len(path) and key not in path):
+            return None
+    return steps[len(path) :] if len(steps) >= len(path) else None

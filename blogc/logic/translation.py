@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import ClassVar, Protocol
 
 from blogc.ir.rules import Choice, Clause
 from blogc.ir.terms import (
@@ -99,8 +99,10 @@ def has_cut(goal: Term) -> bool:
 
 
 class Translation:
+    comparisons: ClassVar = COMPARISONS
+
     def __init__(self, spelling: Spelling) -> None:
-        self._spell = spelling
+        self.spell = spelling
         self.helpers: list[list[str]] = []
         """The functions that the lines call, for parts of the body."""
         self._aliases: dict[Var, str] = {}
@@ -114,26 +116,36 @@ class Translation:
             else:
                 matches.append((param, arg))
         known = {*self._aliases}
-        lines = self._declare([arg for _, arg in matches], known)
-        tests = [f"unify({param}, {self.term(arg, lines)})" for param, arg in matches]
+        lines, body = list[str](), list[str]()
+        tests = self.match(matches, known, lines, body)
         ending = _Ending(choice=clause if clause.choice else None)
-        body = self._goals(operands(clause.body, ","), ending, known, 1)
+        body += self._goals(operands(clause.body, ","), ending, known, 1)
         return lines + _when(" and ".join(tests), body or ["pass"]) if tests else body
 
-    def _name(self, var: Var) -> str:
-        return self._aliases.get(var) or self._spell.variable(var)
+    def match(
+        self, matches: list[tuple[str, Term]], known: set[Var], before: list[str], after: list[str]
+    ) -> list[str]:
+        """The tests that parameters fit parts of a head, with any lines to go around them."""
+        before += self._declare([pattern for _, pattern in matches], known)
+        return [f"unify({param}, {self.term(pattern, before)})" for param, pattern in matches]
+
+    def value(self, term: Term, lines: list[str]) -> str:
+        return f"value({self.term(term, lines)})"
+
+    def name(self, var: Var) -> str:
+        return self._aliases.get(var) or self.spell.variable(var)
 
     def _declare(self, terms: Sequence[Term], known: set[Var]) -> list[str]:
         new = [var for var in variables(["", *terms]) if var not in known]
         known.update(new)
-        return [f"{self._name(var)} = Var()" for var in new]
+        return [f"{self.name(var)} = Var()" for var in new]
 
     def term(self, term: Term, lines: list[str], depth: int = 0) -> str:
         """`lines` gains the parts that are too deep for one expression."""
         if type(term) is not list:
-            return self._name(term) if type(term) is Var else self._spell.constant(term)
+            return self.name(term) if type(term) is Var else self.spell.constant(term)
         if depth > MAX_NESTING:
-            expression, name = self.term(term, lines), self._spell.fresh("part")
+            expression, name = self.term(term, lines), self.spell.fresh("part")
             lines.append(f"{name} = {expression}")
             return name
         if has_functor(term, CONS, 2) and len((parts := split_list(term))[0]) > 1:
@@ -144,13 +156,13 @@ class Translation:
 
     def _number(self, term: Term, lines: list[str], depth: int = 0) -> str:
         if isinstance(term, int | float):
-            return self._spell.constant(term if isinstance(term, int) else float(term))
+            return self.spell.constant(term if isinstance(term, int) else float(term))
         if not is_compound(term) or indicator(term) not in FUNCTIONS or depth > MAX_NESTING:
-            return f"value({self.term(term, lines)})"
+            return self.value(term, lines)
         args = [self._number(arg, lines, depth + 1) for arg in term[1:]]
         if term[0] in ("+", "-", "*") and len(args) == 2:
             return ("({} {} {})" if depth else "{} {} {}").format(args[0], term[0], args[1])
-        return f"{self._spell.function(indicator(term))}({', '.join(args)})"
+        return f"{self.spell.function(indicator(term))}({', '.join(args)})"
 
     def _goals(self, goals: list[Term], ending: _Ending, known: set[Var], depth: int) -> list[str]:
         while goals and type(goals[0]) is str and goals[0] == "true":
@@ -173,7 +185,7 @@ class Translation:
             lines = self._declare([goal[2]], known)
             if goal[1] not in known:
                 known.add(goal[1])
-                lines.append(f"{self._name(goal[1])} = number({self._number(goal[2], lines)})")
+                lines.append(f"{self.name(goal[1])} = number({self._number(goal[2], lines)})")
                 return lines + self._goals(rest, ending, known, depth)
         lines += self._declare([goal], known)
         code, generates = self._call(goal, lines)
@@ -189,13 +201,13 @@ class Translation:
         first, second = (goal[1], goal[2]) if goal[0] in (";", "|") else (goal, "fail")
         if has_functor(first, "->", 2) or has_functor(first, "*->", 2):
             lines: list[str] = []
-            test, holds = self.generator(first[1], lines), self._spell.fresh("holds")
+            test, holds = self.generator(first[1], lines), self.spell.fresh("holds")
             otherwise = block(second, 2)
             arms = [f"if {holds}:", *indented(block(first[2], 2) or ["pass"])]
             arms += ["else:", *indented(otherwise)] * bool(otherwise)
             function = "branch" if first[0] == "->" else "soft_branch"
             return [*lines, f"for {holds} in {function}({test}):", *indented(arms)]
-        start = self._spell.fresh("before")
+        start = self.spell.fresh("before")
         return [f"{start} = mark()", *block(first), f"undo({start})", *block(second)]
 
     def _call(self, goal: Term, lines: list[str]) -> tuple[str, bool]:
@@ -205,11 +217,13 @@ class Translation:
         if called in CONTROL:
             return f"no({self.generator(goal[1], lines)})", True
         if arity == 2 and name in COMPARISONS:
-            return COMPARISONS[name].format(*(self._number(arg, lines) for arg in goal[1:])), False
+            return self.comparisons[name].format(
+                *(self._number(arg, lines) for arg in goal[1:])
+            ), False
         if called == ("is", 2):
             return f"equate({self.term(goal[1], lines)}, {self._number(goal[2], lines)})", False
         function, generates = (
-            ("unify", False) if called == ("=", 2) else self._spell.predicate(called)
+            ("unify", False) if called == ("=", 2) else self.spell.predicate(called)
         )
         return f"{function}({', '.join(self.term(a, lines) for a in arguments(goal))})", generates
 
@@ -222,7 +236,7 @@ class Translation:
         own = variables(goal)
         body = self._goals(operands(goal, ","), _Ending(), {*own}, 0)
         return self._helper(
-            "test", [*map(self._name, own)], ["start = mark()"] * has_cut(goal) + body
+            "test", [*map(self.name, own)], ["start = mark()"] * has_cut(goal) + body
         )
 
     def _continuation(self, goals: list[Term], ending: _Ending, known: set[Var]) -> _Ending:
@@ -231,13 +245,13 @@ class Translation:
         passed = [var for var in used if var in known]
         body = self._goals(goals, ending, {*known}, 0)
         cuts = any(line.lstrip() == "return True" for line in body)
-        params = [*dict.fromkeys([*map(self._name, passed), *ending.params, *["start"] * cuts])]
+        params = [*dict.fromkeys([*map(self.name, passed), *ending.params, *["start"] * cuts])]
         call = self._helper("rest", params, body)
         lines = (f"if (yield from {call}):", f"{INDENT}return True")
         return _Ending(lines if cuts else (f"yield from {call}",), None, tuple(params))
 
     def _helper(self, wish: str, params: list[str], body: list[str]) -> str:
-        name = self._spell.fresh(wish)
+        name = self.spell.fresh(wish)
         self.helpers.append(definition(name, params, body))
         return f"{name}({', '.join(params)})"
 
@@ -245,9 +259,9 @@ class Translation:
         if (clause := ending.choice) is None or (choice := clause.choice) is None:
             return [*ending.lines]
         lines = self._declare(ending.variables(), known)
-        key = ", ".join(map(self._name, choice.key))
+        key = ", ".join(map(self.name, choice.key))
         law, outcome = (self.term(term, lines) for term in (choice.law, clause.outcome))
         return [
             *lines,
-            f"yield from choose({self._spell.label(choice)}, [{key}], {law}, {outcome})",
+            f"yield from choose({self.spell.label(choice)}, [{key}], {law}, {outcome})",
         ]

@@ -331,7 +331,9 @@ NUMBERS = [0, 1, -1, 3, 10**30, -(10**400), 0.5, -2.0, 1e308, math.inf, math.nan
 
 
 def test_no_numbers_raise_an_exception_of_python():
-    for (_, arity), function in FUNCTIONS.items():
+    for (name, arity), function in FUNCTIONS.items():
+        if name.startswith("random"):  # these need a world
+            continue
         for args in itertools.product(NUMBERS, repeat=arity):
             try:
                 assert type(function(*args)) in (int, float)

@@ -22,8 +22,8 @@ from blogc.ir.terms import (
 )
 from blogc.logic import emitted
 from blogc.logic.arithmetic import FUNCTIONS
+from blogc.logic.compiling import label
 from blogc.logic.machine import Machine
-from blogc.logic.procedures import label
 from blogc.logic.translation import MAX_NESTING, Translation
 from blogc_backends.names import Names, quoted
 
@@ -117,7 +117,7 @@ class Printing(Translation):
             return super()._number(term, lines, depth)
         args = (self._number(arg, lines, depth + 1) for arg in term[1:])
         bare = (arg[1:-1] if arg.startswith("(") else arg for arg in args)
-        return f"{self._spell.function(indicator(term))}({', '.join(bare)})"
+        return f"{self.spell.function(indicator(term))}({', '.join(bare)})"
 
 
 def _is_infix(term: Term) -> bool:

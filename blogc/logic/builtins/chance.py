@@ -8,7 +8,7 @@ from blogc.logic.bindings import mark, undo, unify
 from blogc.logic.builtins.arguments import integer, items, real, written, wrong
 from blogc.logic.builtins.table import builtin
 from blogc.logic.errors import ProgramFault
-from blogc.logic.laws import choose, selector
+from blogc.logic.laws import Selector, choose
 from blogc.logic.scene import NOW, Goals, Law, Mode
 
 UNIT = Law("UniformReal", (0.0, 1.0))
@@ -22,7 +22,7 @@ def uniform() -> float:
 def below(count: Term) -> int:
     if integer(count) < 1:
         raise wrong(count, "positive_integer", "a positive integer")
-    return min(int(uniform() * count), count - 1)  # type: ignore[no-any-return]
+    return min(int(uniform() * count), count - 1)
 
 
 FUNCTIONS.update({("random", 1): below, ("random_float", 0): uniform, ("random", 0): uniform})
@@ -73,4 +73,4 @@ def msw(switch: Term, outcome: Term) -> Goals:
     chances = [1 / len(own) for _ in own] if law is None else items(law)
     if len(chances) != len(own):
         raise ProgramFault(f"set_sw must give each value of {written(switch)} a probability")
-    yield from selector(own, chances)(scene, ("msw", tuple(key)), outcome)
+    yield from Selector.of(own, chances)(scene, ("msw", tuple(key)), outcome)

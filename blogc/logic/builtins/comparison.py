@@ -41,6 +41,8 @@ def compare(a: Term, b: Term) -> int:
     """-1, 0 or 1."""
     if (a := deref(a)) is (b := deref(b)):
         return 0
+    if type(a) is type(b) and type(a) in (str, int) and NIL not in (a, b):
+        return int(a > b) - int(a < b)
     x, y = _rank(known(a)), _rank(known(b))
     if x == y and is_compound(a):
         for x, y in zip(map(_rank, subterms(a)), map(_rank, subterms(b)), strict=True):

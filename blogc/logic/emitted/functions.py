@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import linecache
+import traceback
 from collections.abc import Sequence
 from functools import lru_cache
 from itertools import accumulate
 
 from blogc.diagnostics import NOWHERE, Source, Span
 from blogc.ir.terms import Term
-from blogc.logic.effort import Exhausted, tick
-from blogc.logic.errors import LogicError, placed
+from blogc.logic.effort import tick
+from blogc.logic.errors import FAULTS, placed
 from blogc.logic.procedures import Procedure
 from blogc.logic.scene import Goals
 
@@ -26,12 +27,18 @@ class Function(Procedure):
         try:
             tick()
             yield from self.code(*args)
-        except (LogicError, Exhausted, ArithmeticError, RecursionError) as error:
-            span, inner = getattr(error, "span", NOWHERE), error.__traceback__
-            if span is NOWHERE and inner and (inner := inner.tb_next):
-                own = inner.tb_frame.f_code.co_filename == self.span.source.name
-                span = line_span(self.span.source.name, inner.tb_lineno) if own else self.span
-            raise placed(error, span) from None
+        except FAULTS as error:
+            raise placed_in(error, self.span.source.name) from None
+
+
+def placed_in(error: Exception, path: str) -> Exception:
+    """At the last line of a file that it passed through, unless it has a place already."""
+    span = getattr(error, "span", NOWHERE)
+    if span is NOWHERE:
+        frames = traceback.walk_tb(error.__traceback__)
+        lines = [line for frame, line in frames if frame.f_code.co_filename == path]
+        span = line_span(path, lines[-1]) if lines else span
+    return placed(error, span)
 
 
 def line_span(path: str, line: int) -> Span:

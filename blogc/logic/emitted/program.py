@@ -15,13 +15,14 @@ from blogc.frontend import prolog
 from blogc.ir.rules import HEADS, Choice, Clause, Goal
 from blogc.ir.terms import Indicator, Term, compound, indicator, split_list
 from blogc.logic.callgraph import CHANGES
+from blogc.logic.compiling import Code
 from blogc.logic.effort import EFFORT, MAX_STEPS, allowing
-from blogc.logic.emitted.functions import Function, line_span
+from blogc.logic.emitted.functions import Function, line_span, placed_in
 from blogc.logic.emitted.sites import RECOMPILE, Samplers, Sites
 from blogc.logic.emitted.world import World
-from blogc.logic.errors import located
+from blogc.logic.errors import LogicError, located
 from blogc.logic.machine import LOCK, Machine
-from blogc.logic.procedures import Code, Procedure
+from blogc.logic.procedures import Procedure
 from blogc.logic.questions import Question
 from blogc.logic.sampling import Sampling
 from blogc.runtime.threads import PYTHON_FRAMES, deep_threads
@@ -114,10 +115,11 @@ class Program:
                 machine.intervening([*self._actions, *more.interventions]),
                 Sampling(machine, sites) as scene,
             ):
-                self._evidence(world := World(scene, sites))
+                world = World(scene, sites)
+                _placing(self._evidence, world)
                 for seen in more.evidence:
                     world.observe(partial(machine.call, seen.goal), seen.holds)
-                answers = dict(self._queries(world))
+                answers = _placing(self._queries, world)
                 return answers | dict(zip(texts, map(world.ask, goals), strict=True))
 
     def _goals(self, texts: Sequence[str], given: Sequence[str]) -> tuple[list[Goal], Question]:
@@ -144,6 +146,13 @@ def _clause(text: str) -> Clause:
     number, key, law, outcome, heads = rest
     choice = Choice(number - 1, law, tuple(split_list(key)[0]), tuple(split_list(heads)[0]))
     return Clause(head, body, NOWHERE, {}, choice, outcome)
+
+
+def _placing(function: Evidence | Queries, world: World) -> dict[str, Any]:
+    try:
+        return dict(function(world) or ())
+    except (LogicError, ArithmeticError) as error:
+        raise placed_in(error, function.__code__.co_filename) from None
 
 
 def _on_a_deep_stack(job: Callable[[], T]) -> T:
