@@ -1,4 +1,4 @@
-"""Linear constraints, `{Y =:= S + E}`. Each waits until it has one unknown to solve for, or none."""
+"""Linear constraints, `{Y =:= S + E}`. Each waits until it has one unknown, or none."""
 
 from __future__ import annotations
 

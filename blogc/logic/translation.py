@@ -77,9 +77,9 @@ def indented(lines: Sequence[str]) -> list[str]:
 
 def _when(test: str, lines: list[str]) -> list[str]:
     """It joins a test that follows."""
-    if lines[0].startswith("if ") and "yield" not in lines[0]:
-        if all(line.startswith(INDENT) for line in lines[1:]):
-            return [f"if {test} and {lines[0][3:]}", *lines[1:]]
+    is_test = lines[0].startswith("if ") and "yield" not in lines[0]
+    if is_test and all(line.startswith(INDENT) for line in lines[1:]):
+        return [f"if {test} and {lines[0][3:]}", *lines[1:]]
     return [f"if {test}:", *indented(lines)]
 
 
