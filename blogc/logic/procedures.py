@@ -133,7 +133,8 @@ def _anchored(goals: Goals) -> Goals:
         raise LookupError
     except LookupError as anchor:
         anchor.__context__ = anchor.__traceback__ = None
-        yield from goals
+        while next(goals, _anchored) is not _anchored:  # `yield from` would close them unanchored
+            yield
 
 
 def _principal(term: Term) -> Hashable:
