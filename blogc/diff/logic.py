@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import cached_property
 from typing import Any, Protocol
 
 from blogc.diagnostics import NOWHERE, Diagnostic, UnsuitedError
@@ -14,10 +15,14 @@ from blogc.diff.subject import Checker
 from blogc.diff.ways import LOGIC_WAYS, Way
 from blogc.frontend.prolog import Operators, write
 from blogc.goals.exporting import Export, Survey
+from blogc.goals.faults import request
 from blogc.ir.terms import Term, Var, chain, make_list, split_list, variables
+from blogc.logic.traces import Dice, Tree
 from blogc.runtime.results import Answer, Posterior
 from blogc.runtime.target import Kind
 
+MEASURED_WORLDS, MEASURED_WORK = 1_000, 20_000
+MOST_GAIN = 12
 CERTAIN = "true"
 """A last query, whose answer says how well a run has measured the instances that it never met."""
 SELF_JUDGING = ("auto", "exact")  # which find out for themselves how far a program grounds
@@ -37,7 +42,6 @@ class LogicModel(Protocol):
 class LogicSubject:
     """Its queries are the figures that the emitted programs report."""
 
-    ways: Sequence[Way] = LOGIC_WAYS
     forms: Sequence[str] = ("scalar",)
     is_portable = False
 
@@ -49,6 +53,32 @@ class LogicSubject:
             (each.text, each.kind) for each in self._readings
         ]
         self.has_evidence = bool(self._survey.inquiry.question.evidence)
+
+    @property
+    def ways(self) -> Sequence[Way]:
+        """Lazy worlds that repeat are remembered, and come that much faster."""
+        mean, fresh = self._work
+        gain = min(MOST_GAIN, mean / fresh) if fresh else MOST_GAIN
+        return [
+            replace(way, speed=gain * way.speed) if way.form == "lazy" and way.speed else way
+            for way in LOGIC_WAYS
+        ]
+
+    @cached_property
+    def _work(self) -> tuple[float, float]:
+        """Of a world: all that it takes, and what is left once the commonest are remembered."""
+        machine, question = self._survey.inquiry.machine, self._survey.inquiry.question
+
+        def measure() -> tuple[float, float]:
+            tree, dice, total, spent = Tree(machine, question), Dice(), 0, [0]
+            with machine.intervening(question.interventions):
+                while len(spent) <= MEASURED_WORLDS and tree.spent < MEASURED_WORK:
+                    total += tree.world(dice).work
+                    spent.append(tree.spent)
+            count = len(spent) - 1
+            return total / count, (tree.spent - spent[count // 2]) / (count - count // 2)
+
+        return request(machine, measure)
 
     def asking(self, query: str) -> LogicSubject:
         return LogicSubject(self._given.extend(queries=[query]))
@@ -83,7 +113,7 @@ class LogicSubject:
         """A run lists only the instances that it finds, so those that it lacks are false."""
         samples_natively = options["target"] == "native" and options["method"] not in SELF_JUDGING
         if samples_natively and options["form"] != "lazy" and self._survey.ungroundable:
-            message = f"it has no ground program: {self._survey.ungroundable}"
+            message = f"it needs a finite ground program, but {self._survey.ungroundable}"
             raise UnsuitedError(Diagnostic(message, NOWHERE))
         posterior = self._model.infer(**options)
         found, certain = {answer.query: answer for answer in posterior}, posterior[-1]
@@ -101,8 +131,7 @@ class LogicSubject:
         return lazy_worlds(self._survey, seed)
 
     def world_size(self, worlds: Sequence[SiteWorld]) -> int:
-        first = worlds[:8]
-        return math.ceil(sum(world.work for world in first) / len(first))
+        return math.ceil(self._work[0])
 
     def checker(self, target: str, form: str) -> Checker:
         return SiteChecker(self._model.compile(target, form), self._survey)

@@ -49,7 +49,6 @@ class SiteWorld:
     variables: dict[str, Site]
     answers: dict[str, Any]
     """Empty if it does not fit the evidence."""
-    work: int
 
 
 @dataclass
@@ -109,9 +108,9 @@ def _recorded(survey: Survey, recording: _Recording) -> SiteWorld:
     trace.run(scene, question, range(len(question.evidence)), question.asks)
     if trace.answers is None:
         name, span = SiteNames.of_failure(trace.reached), question.evidence[trace.reached].span
-        return SiteWorld(recording.sites | {name: Site(None, -math.inf, span)}, {}, trace.work)
+        return SiteWorld(recording.sites | {name: Site(None, -math.inf, span)}, {})
     answers = {each.text: each.of(trace.answers[each.ask]) for each in survey.readings}
-    return SiteWorld(recording.sites, answers, trace.work)
+    return SiteWorld(recording.sites, answers)
 
 
 class _Differs(Exception):

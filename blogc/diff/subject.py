@@ -17,11 +17,13 @@ variable's log probabilities, or None for a world that the program is not meant 
 
 
 class Subject(Protocol):
-    ways: Sequence[Way]
     forms: Sequence[str]
     """Of its Pyro and NumPyro programs."""
     is_portable: bool
     """It may be sent to another process."""
+
+    @property
+    def ways(self) -> Sequence[Way]: ...
 
     @property
     def queries(self) -> Sequence[tuple[str, Kind]]: ...

@@ -90,11 +90,11 @@ needs a native one with the same method, which is its guide."""
 
 LOGIC_WAYS = (
     *(way for way in WAYS if way.target == "native"),
-    Way("native", "lazy", "bundled", "lw", WEIGHTED, 3e5, 0.015),
-    Way("native", "lazy", "bundled", "rejection", INDEPENDENT, 3e5, 0.008),
-    Way("native", "lazy", "bundled", "mh", CHAINS, 1.5e5, 0.015),
-    Way("native", "lazy", "bundled", "gibbs", CHAINS, 7e4, 0.015),
-    Way("native", "lazy", "bundled", "smc", FILTERS, 1e5, 0.01),
+    Way("native", "lazy", "bundled", "lw", WEIGHTED, 1.6e5, 0.015),
+    Way("native", "lazy", "bundled", "rejection", INDEPENDENT, 1.6e5, 0.008),
+    Way("native", "lazy", "bundled", "mh", CHAINS, 9e4, 0.015),
+    Way("native", "lazy", "bundled", "gibbs", CHAINS, 4e4, 0.015),
+    Way("native", "lazy", "bundled", "smc", FILTERS, 7e4, 0.01),
     *(way for way in WAYS if way.name == "pyro backend exact"),
     *(way for way in WAYS if way.is_slow and way.method != "smc"),
 )

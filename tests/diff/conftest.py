@@ -5,9 +5,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from blogc.diff import comparison, effort, running, scoring
+from blogc.diff import comparison, effort, logic, running, scoring
 from blogc.diff.blog import BlogSubject
-from blogc.diff.logic import LogicSubject
 from blogc.diff.ways import LOGIC_WAYS, WAYS
 
 
@@ -22,7 +21,7 @@ def only(monkeypatch):
 
     def keep(*names):
         assert set(names) <= {way.name for way in (*WAYS, *LOGIC_WAYS)}
-        for subject, ways in ((BlogSubject, WAYS), (LogicSubject, LOGIC_WAYS)):
-            monkeypatch.setattr(subject, "ways", [way for way in ways if way.name in names])
+        monkeypatch.setattr(BlogSubject, "ways", [way for way in WAYS if way.name in names])
+        monkeypatch.setattr(logic, "LOGIC_WAYS", [way for way in LOGIC_WAYS if way.name in names])
 
     return keep

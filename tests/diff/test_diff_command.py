@@ -14,7 +14,7 @@ from diffing import SCALES, URN, verdicts
 
 import blogc
 from blogc.cli import main
-from blogc.diff import compare, running
+from blogc.diff import compare, comparison, running
 from blogc.diff.ways import WAYS
 
 
@@ -56,7 +56,8 @@ def test_json_is_complete_and_a_seed_fixes_it():
     assert report["densities"][0]["variables"] > 0
 
 
-def test_a_target_that_is_too_noisy_gives_status_3():
+def test_a_target_that_is_too_noisy_gives_status_3(monkeypatch):
+    monkeypatch.setattr(comparison, "LEAST_SCOUTING_SECONDS", 0.0)
     rare = URN.replace("0.9", "0.009").replace("0.6", "0.000001").replace("(3)", "(3000)")
     shown = diff(rare, status=3).stdout
     assert "Too noisy: no method could check pyro on #Ball" in shown
@@ -66,6 +67,12 @@ def test_a_target_that_is_too_noisy_gives_status_3():
 def test_one_way_checks_nothing():
     report = as_json(URN, "--method", "lw", "--target", "native", status=3)
     assert (report["verdict"], report["unchecked"]) == ("too noisy", {"native": ["#Ball"]})
+
+
+def test_a_method_that_guides_nothing_brings_the_native_samplers(only):
+    only("native lw", "native exact", "pyro scalar lw")
+    report = as_json(URN, "--method", "exact", status=3)
+    assert [way["way"] for way in report["ways"]] == ["native lw", "native exact"]
 
 
 def test_a_way_that_does_not_apply_gives_its_reason():

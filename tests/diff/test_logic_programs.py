@@ -1,11 +1,15 @@
 """`diff` on logic programs, with and without planted faults."""
 
+import checks
 import pytest
 from blogc_backends.logic import predicates
 from diffing import density_check, verdicts
 
 import blogc
+from blogc.diff.logic import LogicSubject
+from blogc.diff.probes import Probe
 from blogc.library.distributions import Gaussian
+from blogc.logic.formulas import Formulas
 
 ALARM = """\
 0.3::burglary. 0.2::quake.
@@ -18,7 +22,8 @@ evidence(alarm). query(burglary). query(calls(X)).
 SCALES = """\
 0.5::a.
 weight(X):gaussian(X, 10, 4).
-query(weight(X)).
+shown(X) :- (a, ! ; true), weight(X).
+query(shown(X)).
 """
 ENDLESS = "0.5::more(_). count(N, M) :- more(N) -> K is N + 1, count(K, M) ; M = N."
 
@@ -43,6 +48,16 @@ def test_a_program_that_does_not_ground_is_compared_lazily(only):
     only("native lw", "native lazy lw", "native lazy rejection")
     report = diff(f"{ENDLESS} query(count(0, 2)).", time=3)
     assert report.exit_status == 0 and verdicts(report)["native lw"] == "does not apply"
+
+
+def test_a_spread_is_measured_without_losing_the_ground_program():
+    subject = LogicSubject(
+        blogc.parse("v(X):gaussian(X, [0, 5], [[1, 0], [0, 1]]). query(v(X)).", "model.pl")
+    )
+    probed = subject.probing([Probe(1, (), 5.0, 1.0)])
+    assert probed._survey.ungroundable is None
+    *_, band = probed.infer(method="lw", target="native", form="lazy", samples=3000, seed=1)
+    checks.assert_probs(band, {"true": 0.682689, "false": 0.317311}, resolves=0.1)
 
 
 def test_a_variance_that_is_used_as_an_sd(only, monkeypatch):
@@ -76,8 +91,6 @@ def test_a_fault_in_an_emitted_clause(only, monkeypatch, right, wrong, message):
 
 
 def test_a_fault_of_the_grounder(only, monkeypatch):
-    from blogc.logic.formulas import Formulas
-
     only("native lw", "native lazy lw")
     either = Formulas.either
     monkeypatch.setattr(Formulas, "either", lambda self, refs: either(self, [*refs][:1]))

@@ -12,6 +12,7 @@ import checks
 import numpyro
 import pyro
 import pytest
+import torch
 
 import blogc
 from blogc.diagnostics import ModelError
@@ -219,10 +220,15 @@ def test_running_the_file_prints_the_answers(tmp_path, monkeypatch, capsys):
     checks.assert_within(answer["probs"]["true"], 0.58, margin, resolves=0.08)
 
 
-def test_a_fault_is_placed_at_its_clause():
-    model = parse("0.5::a.\nb(1).\nb(X) :- a, X is 1 / 0.\nb(2) :- fail.\nquery(b(3)).")
-    with pytest.raises(ModelError, match=r"^model\.pl:3:1: "):
-        model.infer(target="pyro", samples=100, seed=1)
+@pytest.mark.parametrize(
+    "faulty", ["b(X) :- a, X is 1 / 0.", "b(X) :- a, \\+ (X > z, a).", "query((a, 1 > z))."]
+)
+def test_a_fault_is_placed_at_its_clause(faulty):
+    model = parse(f"0.001::a.\nb(1) :- !, fail.\n{faulty}\nquery(b(3)).")
+    program = model.compile("pyro")
+    forced = pyro.poutine.condition(program.model, {"a#1": torch.tensor(0)})
+    with pytest.raises(ModelError, match=r"^model\.pl:3:"), program.located():
+        forced()
 
 
 def test_recursion_is_as_deep_as_on_native_and_its_end_is_an_error():

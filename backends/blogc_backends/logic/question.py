@@ -47,11 +47,12 @@ class _Function:
         speller.enter(name)
         self._name, self._speller, self._translation = name, speller, Printing(speller)
         self._body: Block = []
+        self._helpers: list[Block] = []
 
     def blocks(self, ending: Sequence[Line] = ()) -> Iterator[Block]:
         body = indented([*self._body, *ending])
         yield [Line(f"@program.{self._name}"), *tidy([Line(f"def {self._name}(world):"), *body])]
-        yield from (tidy([*map(Line, own)]) for own in self._translation.helpers)
+        yield from self._helpers
 
     def observe(self, seen: Observation) -> None:
         lines: list[str] = []
@@ -87,6 +88,8 @@ class _Function:
         if not self._body or self._body[-1].span is not span:
             self._body += comment(span, len(INDENT))
         self._body += (Line(text, span) for text in lines)
+        for own in self._translation.helpers[len(self._helpers) :]:
+            self._helpers.append(tidy([Line(text, span) for text in own]))
 
 
 def _term(term: Term, speller: Speller, lines: list[str]) -> str:
