@@ -10,6 +10,7 @@ from typing import Any
 from blogc.diagnostics import NOWHERE, InferenceError, ModelError
 from blogc.ir.circuit import Circuit
 from blogc.ir.terms import Ungroundable
+from blogc.logic.effort import tick
 from blogc.runtime.chains import CHAIN_METHODS, ChainRun
 from blogc.runtime.choice import choose
 from blogc.runtime.inference import Progress, infer
@@ -41,7 +42,7 @@ class Job:
 
     def run(self, target: Target, pace: Pace) -> Posterior:
         target = self._wrapped(target, pace)
-        return infer(target, self.options, self.progress, pace, self._begin)
+        return infer(target, self.options, self._report, pace, self._begin)
 
     def on_bits(self, circuit: Circuit) -> Posterior:
         from blogc.ground.bits import infer_bits
@@ -49,7 +50,7 @@ class Job:
         def wrap(target: Any) -> Any:
             return self._wrapped(target, target.pace)
 
-        return infer_bits(circuit, self.options, self.progress, wrap)
+        return infer_bits(circuit, self.options, self._report, wrap)
 
     def on_families(self, circuit: Circuit) -> Posterior:
         from blogc.analysis.plan import plan
@@ -73,6 +74,10 @@ class Job:
         sampling = posterior.seconds["infer"]
         seconds = {"compile": time.perf_counter() - start - sampling, "infer": sampling}
         return replace(posterior, seconds=seconds)
+
+    def _report(self, method: str, share: float) -> None:
+        tick(0)  # an interrupt goes to the thread that waits for this one
+        self.progress(method, share)
 
     def _wrapped(self, target: Any, pace: Pace) -> Any:
         return _Accepting(target, pace.search_work) if self.accepted else target

@@ -54,6 +54,7 @@ def deep_threads(count: int) -> Iterator[ThreadPoolExecutor]:
             yield pool
         except KeyboardInterrupt:
             interrupted = True
+            _RAISED_LIMITS.__enter__()  # for good, as lowering them under a deep thread is fatal
             raise
         finally:
             pool.shutdown(wait=not interrupted, cancel_futures=True)
