@@ -68,7 +68,7 @@ def _solve(plan: Plan, grounded: Grounded, options: Options, steps: int, runs: i
 
     budget = answers.budget_for(options)
     budget = replace(budget, seconds=budget.seconds / runs / len(grounded.tiers))
-    _check_stuck(grounded, budget)
+    _check_stuck(grounded, options, budget)
     circuit, sought = grounded.circuit, grounded.sought
     if options.method == "bp" and len(grounded.tiers) > 1:
         message = "some worlds explain the evidence by a point mass, and others by a density"
@@ -103,13 +103,15 @@ def _also(circuit: Circuit, condition: Ref) -> Circuit:
     return replace(circuit, evidence=[*circuit.evidence, (condition, NOWHERE)])
 
 
-def _check_stuck(grounded: Grounded, budget: Budget) -> None:
+def _check_stuck(grounded: Grounded, options: Options, budget: Budget) -> None:
     """Raises the likeliest fault that some world reaches, or else a reason to refuse."""
     from blogc import exact
 
     if grounded.any_stuck == FALSE:
         return
     reasons = [stuck for stuck, ref in grounded.stuck.items() if ref != FALSE]
+    if options.method != "auto" and not all(stuck.is_fault for stuck in reasons):
+        budget = replace(budget, seconds=budget.seconds / 10)  # as it is most likely infinite
     queries = [Asked("", grounded.stuck[stuck]) for stuck in reasons]
     evidence = [(grounded.any_stuck, NOWHERE)] * (grounded.any_stuck != TRUE)
     circuit = replace(grounded.circuit, evidence=evidence, queries=queries)
