@@ -55,11 +55,12 @@ class Atoms:
                 if not in_both.keys().isdisjoint(body):
                     body = tuple(sorted({p for part in body for p in in_both.get(part, (part,))}))
                 bodies[2 * gate], short = body, len(body) <= LONGEST
-                if gate not in self.declared and gate not in self.facts:
-                    if uses[gate] == 1 or (short and not any(owners[p >> 1] for p in body)):
-                        in_either[2 * gate] = body
-                        if short and heads.isdisjoint(body):
-                            in_both[2 * gate] = body
+                if gate in self.declared or gate in self.facts:
+                    continue
+                if uses[gate] == 1 or (short and not any(owners[p >> 1] for p in body)):
+                    in_either[2 * gate] = body
+                    if short and heads.isdisjoint(body):
+                        in_both[2 * gate] = body
 
         rules: dict[int, list[Body]] = {}
         needed = {2 * gate for gate in self.roots}

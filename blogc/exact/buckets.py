@@ -85,7 +85,8 @@ class Pass:
 
     def _climb(self, tables: Sequence[Floats], in_logs: bool) -> None:
         self._in_logs, nothing = in_logs, -math.inf if in_logs else 0.0
-        self._times, self._plus = (np.add, np.logaddexp) if in_logs else (np.multiply, np.add)
+        self._times: np.ufunc = np.add if in_logs else np.multiply
+        self._plus: np.ufunc = np.logaddexp if in_logs else np.add
         self._sources = sources = [table for batch in tables for table in batch]
         scales = [float(sources[source]) for source in self._tree.constants]
         if nothing in scales:
@@ -100,7 +101,8 @@ class Pass:
             scales.append(scale)
         self.log_total = math.fsum(scales if in_logs else map(math.log, scales))
 
-    def _product(self, bucket: Bucket) -> Floats:
+    def _product(self, bucket: Bucket, values: Mapping[int, int] | None = None) -> Floats:
+        """All of it, or only where the later variables have these values."""
         product = None
         if (allowed := self._allowed.get(bucket.scope[0])) is not None:
             product = np.where(allowed, 0.0, -np.inf) if self._in_logs else allowed
@@ -108,6 +110,9 @@ class Pass:
         for source, axes, shape in bucket.inlets:
             factor = self._sources[source]
             factor = (factor.transpose(axes) if axes else factor).reshape(shape)
+            if values is not None:
+                later = zip(bucket.scope[1:], shape[1:], strict=True)
+                factor = factor[:, *(values[variable] % size for variable, size in later)]
             product = factor if product is None else self._times(product, factor, order="C")
         assert product is not None
         return product
@@ -121,22 +126,34 @@ class Pass:
             total = self._plus.reduce(product, 0, keepdims=True)
             above = handed.pop(rank).reshape(total.shape) if len(bucket.scope) > 1 else 1.0
             if self._in_logs:
-                belief = ratio(product, total) * above
+                belief = ratio(product, total)
             else:
-                belief = product * np.divide(above, total, out=total, where=total > 0)
+                belief = product / np.maximum(total, math.ulp(0.0), out=total)
+            belief *= above
             for inlet in bucket.inlets:
                 if (child := inlet.source - tree.tables) in ranks:
                     handed[child] = margin(belief, inlet.shape)
             yield bucket, belief
 
-    def best(self) -> dict[int, int]:
-        """The values of the maximised variables, which must be the last to be eliminated."""
+    def best(self, tie: float = 0.0) -> Iterator[dict[int, int]]:
+        """Each best setting of the maximised variables, which must be the last to be eliminated."""
+        buckets = [
+            each for each in reversed(self._tree.buckets) if each.scope[0] in self._maximised
+        ]
         values: dict[int, int] = {}
-        for bucket in reversed(self._tree.buckets):
-            if (variable := bucket.scope[0]) in self._maximised:
-                row = self._product(bucket)[:, *map(values.__getitem__, bucket.scope[1:])]
-                values[variable] = int(row.argmax())
-        return values
+        choices: list[list[int]] = []
+        while True:
+            if len(choices) < len(buckets):
+                row = self._product(buckets[len(choices)], values)
+                least = row.max() - tie if self._in_logs else row.max() * (1 - tie)
+                choices.append(np.flatnonzero(row >= least).tolist())
+            else:
+                yield dict(values)
+                while choices and not choices[-1]:
+                    choices.pop()
+                if not choices:
+                    return
+            values[buckets[len(choices) - 1].scope[0]] = choices[-1].pop()
 
 
 def margin(table: Floats, shape: tuple[int, ...]) -> Floats:

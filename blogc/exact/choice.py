@@ -1,4 +1,4 @@
-"""The choice of an engine. Elimination's cost is known beforehand, and a diagram's only by trying."""
+"""Chooses an engine. Elimination's cost is known beforehand, and a diagram's only by trying."""
 
 from __future__ import annotations
 
@@ -8,7 +8,8 @@ from typing import TypeVar
 
 from blogc.exact.budget import Budget, Meter, TooCostly
 from blogc.exact.elimination import Elimination
-from blogc.exact.problem import Problem
+from blogc.exact.graphs import is_thin
+from blogc.exact.problem import SECONDS_PER_NODE, Problem
 from blogc.exact.recovery import recover
 from blogc.ir.circuit import Ref
 from blogc.runtime.threads import deeply
@@ -16,6 +17,7 @@ from blogc.runtime.threads import deeply
 T = TypeVar("T")
 QUICK = 0.3  # seconds of elimination that no diagram could save enough of
 SHARE = 0.3  # of a longer one, for diagrams to try to beat it in
+STAKE, THIN = 0.25, 48  # the analysis may take more of the budget only if a quick look is hopeful
 
 
 def cheaper(
@@ -30,6 +32,10 @@ def cheaper(
         raise ValueError(f"there is no engine {engine!r}")
     if engine == "diagrams":
         return by_diagrams(meter)
+    count = len(problem.edges)
+    risky = not engine and count * SECONDS_PER_NODE > STAKE * meter.seconds
+    if risky and not deeply(lambda: is_thin(problem.edges, THIN)):
+        raise TooCostly(f"the ground program has {count:,} conditions, and looks wide")
     try:
         elimination = deeply(lambda: Elimination(recover(problem, meter, maximised), meter))
     except TooCostly as refusal:

@@ -1,10 +1,9 @@
-"""Builds decision diagrams with oxidd, which recurses once for each level and so needs a deep stack."""
+"""Builds decision diagrams with oxidd, which recurses through the levels and needs a deep stack."""
 
 from __future__ import annotations
 
 import tempfile
-from collections.abc import Callable, Iterable, Sequence
-from functools import reduce
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from operator import and_, or_
 from pathlib import Path
 
@@ -19,10 +18,10 @@ from blogc.exact.sequences import sequences
 from blogc.ir.circuit import FALSE, TRUE, Outcome, Ref
 from blogc.runtime.threads import deeply
 
-SECONDS_TO_BUILD, SECONDS_TO_READ = 1e-6, 2.5e-6  # a node
+SECONDS_TO_BUILD, SECONDS_TO_READ = 8e-7, 8e-7  # a node
 BYTES_PER_NODE = 200
 NODES_PER_STEP = 4  # the cost of a call into the library
-FIRST_NODES, GROWTH = 1 << 15, 16  # each order is tried with a little room before any gets more
+FIRST_NODES, GROWTH = 1 << 15, 8
 MOST_LEVELS = 500_000  # that the stack holds
 Roots = Callable[["Functions"], Sequence[BDDFunction]]
 
@@ -37,13 +36,21 @@ class Functions:
     def __init__(self, bits: Bits, most: int) -> None:
         self._bits, self._most, self._steps = bits, most, 0
         # The collector starts near the capacity, and would make the count depend on timing.
-        self._manager = BDDManager(most + most // 4 + 1024, max(most // 2, 1024), 1)
-        self._manager.add_vars(len(bits.owners))
+        self._manager = BDDManager(most + most // 4 + 1024, most + 1024, 1)
+        self._manager.add_vars(len(bits.owners) + 1)
+        self._probe = self._manager.var(len(bits.owners))
         self._true, self._false = self._manager.true(), self._manager.false()
-        problem = bits.problem
+        self._narrow = {self._true, self._false}
+        self.joins = self.work = 0
+
+    def make(self, roots: Roots) -> Sequence[BDDFunction]:
+        problem = self._bits.problem
         values = evaluate(problem, self)
         self.evidence = self.both([values[ref] for ref in problem.evidence])
         self.queries = [values[ref] for ref in problem.queries]
+        found = roots(self)
+        self._check(self._manager.num_inner_nodes())
+        return found
 
     def both(self, parts: Sequence[BDDFunction]) -> BDDFunction:
         return self._join(and_, parts, self._true)
@@ -52,23 +59,29 @@ class Functions:
         return self._join(or_, parts, self._false)
 
     def negation(self, part: BDDFunction) -> BDDFunction:
-        return ~part
+        negation = ~part
+        if part in self._narrow:
+            self._narrow.add(negation)
+        return negation
 
     def outcome(self, selection: Ref, place: int) -> BDDFunction:
         places, levels = self._bits.places[selection], self._bits.levels[selection]
         if place not in places:
             return self._false
         rank = places.index(place)
-        unset = map(self._manager.not_var, levels[:rank])
-        return self.both([*unset, *map(self._manager.var, levels[rank : rank + 1])])
+        found = self._manager.var(levels[rank]) if rank < len(levels) else self._true
+        for level in reversed(levels[:rank]):
+            found &= self._manager.not_var(level)
+        self._narrow.add(found)
+        return found
 
     def spend(self, steps: int) -> None:
         self._steps += steps
-        if self.work() > self._most or self._manager.gc_count():
-            raise _Full
 
-    def work(self) -> int:
-        return self._manager.num_inner_nodes() + NODES_PER_STEP * self._steps
+    def _check(self, nodes: int) -> None:
+        self.work = nodes + NODES_PER_STEP * self._steps
+        if self.work > self._most or self._manager.gc_count():
+            raise _Full
 
     def confirm(
         self, cycle: Sequence[Ref], bounds: Iterable[tuple[BDDFunction, BDDFunction]]
@@ -92,10 +105,21 @@ class Functions:
         parts: Sequence[BDDFunction],
         unit: BDDFunction,
     ) -> BDDFunction:
-        """Many parts are joined from the bottom up, as a new top leaves the rest as it is."""
+        """Many parts are joined from the bottom up, as a new top leaves the rest as it is.
+
+        A join can visit far more pairs of nodes than it makes. Once they overflow the library's
+        cache it takes exponential time, and cannot be stopped. So a probe first makes a node for
+        each pair, and runs out of room instead.
+        """
         if len(parts) > 2:
             parts = sorted(parts, key=lambda part: -(part.node_level() or 0))
-        return reduce(join, parts, unit)
+        for part in parts:
+            if unit not in self._narrow and part not in self._narrow:
+                self._probe.ite(unit, part)
+            unit = join(unit, part)
+            self._check(self._manager.approx_num_inner_nodes())  # which is never too many
+        self.joins += 1
+        return unit
 
     def diagram(self, roots: Sequence[BDDFunction]) -> Diagram:
         """By way of a file, which is several times as fast as a walk through the nodes."""
@@ -123,27 +147,36 @@ def build(problem: Problem, meter: Meter, roots: Roots, top: Sequence[Ref] = ())
 
 
 def _search(problem: Problem, meter: Meter, roots: Roots, top: Sequence[Ref]) -> Diagram:
-    orders, first = [], set(top)
-    for order in sequences(problem):
-        ranked = sorted(dict.fromkeys([*order, *top]), key=lambda ref: ref not in first)
-        orders.append(Bits(problem, ranked))
-    if (levels := len(orders[0].owners)) > MOST_LEVELS:
-        raise TooCostly(f"a decision diagram would have {levels:,} levels")
-    room, tried = max(FIRST_NODES, 8 * len(problem.edges)), 0
+    """Tries each order with a little room, then with more, and at last only the best of them."""
+    orders: Iterable[Bits] = _orders(problem, meter, top)
+    room, tried = max(FIRST_NODES, 16 * len(problem.edges)), 0
     while True:
+        progress: dict[Bits, int] = {}
         for bits in orders:
             affordable = meter.seconds / (SECONDS_TO_BUILD + SECONDS_TO_READ)
             most = int(min(room, affordable, meter.bytes / BYTES_PER_NODE))
             if most < room and most <= tried:
                 raise TooCostly(f"a decision diagram needs over {tried:,} nodes")
+            functions = Functions(bits, most)
             try:
-                functions = Functions(bits, most)
-                found = roots(functions)
-                functions.spend(0)
+                found = functions.make(roots)
             except (_Full, MemoryError):
                 meter.seconds -= most * SECONDS_TO_BUILD
-                tried = max(tried, most)
-                continue
-            meter.seconds -= functions.work() * SECONDS_TO_BUILD
-            return functions.diagram(found)
+                progress[bits], tried = functions.joins, max(tried, most)
+                del functions
+            else:
+                meter.seconds -= functions.work * SECONDS_TO_BUILD
+                return functions.diagram(found)
+        orders = sorted(progress, key=progress.__getitem__, reverse=True)
         room *= GROWTH
+
+
+def _orders(problem: Problem, meter: Meter, top: Sequence[Ref]) -> Iterator[Bits]:
+    first, seen = set(top), []
+    for order in sequences(problem, meter):
+        order = sorted(dict.fromkeys([*order, *top]), key=lambda ref: ref not in first)
+        if order not in seen:
+            seen.append(order)
+            if (levels := len((bits := Bits(problem, order)).owners)) > MOST_LEVELS:
+                raise TooCostly(f"a decision diagram would have {levels:,} levels")
+            yield bits

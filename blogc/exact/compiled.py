@@ -42,13 +42,14 @@ class Compiled:
         """Given also that the queries at some places are true or false.
 
         Places of no mass are left out of the compiled form, so chances that give one some mass
-        make it compile again, once.
+        make it compile again.
         """
         masses = self._given.masses_with(chances)
         problem = self._problem
         if (revived := (masses > 0) & (problem.masses == 0)).any():
-            changed = [ref for ref in chances if revived[problem.span(ref)].any()]
-            self._compile(opened(problem.circuit, changed))
+            possible = (revived | (problem.masses > 0)).tolist()
+            supports = {ref: possible[problem.span(ref)] for ref in chances}
+            self._compile(opened(problem.circuit, supports))
         return Solution(problem, self._engine.solve(observed, masses))
 
     def _compile(self, circuit: Circuit) -> None:

@@ -1,28 +1,25 @@
-"""The settings of decisions with the greatest expected utility.
-
-The decisions are at the top of each query's diagram. Settings of the first few that leave the same
-nodes open are merged, and those that cannot match a greedy setting are dropped.
-"""
+"""The settings of decisions with the greatest expected utility."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+import math
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
 from itertools import islice
 
-import numpy as np
-
+from blogc.diagnostics import NOWHERE
 from blogc.exact.budget import DEFAULT, Budget, Meter
-from blogc.exact.diagram import Diagram
+from blogc.exact.choice import cheaper
+from blogc.exact.elimination import Elimination
 from blogc.exact.problem import Problem, opened
-from blogc.ir.circuit import Circuit, Ref
+from blogc.exact.settings import TIE, Search
+from blogc.exact.solution import ImpossibleEvidence
+from blogc.ground import structure
+from blogc.ir.circuit import Asked, Circuit, Outcome, Ref
 
 MOST_SETTINGS = 1000
-TIE = 1e-11  # of the greatest that the utilities could add up to
-SECONDS_PER_PART, BYTES_PER_PART = 1.5e-6, 120
-State = tuple[tuple[int, float], ...]
-"""The nodes that still depend on decisions, with their utilities."""
-Layer = dict[State, tuple[float, list[tuple[float, State, bool]]]]
-"""The best sum so far of the nodes that no longer do, and each way to get there with its sum."""
+Best = tuple[float, Iterator[dict[Ref, int]]]
 
 
 def best_decisions(
@@ -30,92 +27,48 @@ def best_decisions(
 ) -> tuple[float, list[dict[Ref, int]]]:
     """The greatest sum of utility times P(query and evidence), and the settings that give it.
 
-    In a setting, place 0 takes a decision and place 1 does not.
+    In a setting, place 0 takes a decision and place 1 does not. Those that take fewest come first.
     """
-    from blogc.exact.compilation import build
-
-    problem = Problem(opened(circuit, decided), meter := Meter(budget))
-    if len(utilities) != len(problem.queries) or any(len(problem.shares[r]) != 2 for r in decided):
+    counts = {len(structure.inputs(circuit.nodes[ref])) for ref in decided}
+    if len(utilities) != len(circuit.queries) or counts - {1}:
         raise ValueError("each query needs one utility, and each decision one chance")
-    diagram = build(problem, meter, lambda f: [f.evidence & query for query in f.queries], decided)
-    order = diagram.bits.owners[: len(set(decided))]
-    value, settings = _Search(diagram, len(order), utilities).run(meter)
-    ranks = {ref: rank for rank, ref in enumerate(order)}
-    return value, [{ref: int(not taken[ranks[ref]]) for ref in decided} for taken in settings]
+    supports = dict.fromkeys(decided, (True, True))
+    value, settings = _best(opened(circuit, supports), list(supports), utilities, budget)
+    return value, sorted(islice(settings, MOST_SETTINGS), key=lambda own: -sum(own.values()))
 
 
-class _Search:
-    def __init__(self, diagram: Diagram, top: int, utilities: Sequence[float]) -> None:
-        self._diagram, self._top = diagram, top
-        weights = diagram.bits.weights(diagram.bits.problem.masses)
-        weights[:top] = 0.0
-        highest, lowest = (diagram.values(weights, top, way) for way in (np.maximum, np.minimum))
-        parts = [part for part in zip(diagram.roots, utilities, strict=True) if all(part)]
-        self._log_scale = max((highest[node] for node, _ in parts), default=0.0)
-        scaled = np.minimum(np.array([highest, lowest]) - self._log_scale, 0.0)
-        self._highest, self._lowest = np.exp(scaled)
-        self._tie = TIE * sum(abs(utility) * self._highest[node] for node, utility in parts)
-        self._entering: list[list[tuple[int, float]]] = [[] for _ in range(top + 1)]
-        for part in parts:
-            self._entering[min(diagram.levels[part[0]], top)].append(part)
+def _best(circuit: Circuit, decided: list[Ref], utilities: Sequence[float], budget: Budget) -> Best:
+    def by_diagram(meter: Meter) -> Best:
+        from blogc.exact.compilation import build
 
-    def run(self, meter: Meter) -> tuple[float, list[list[bool]]]:
-        # The most that the queries which start below each level can add.
-        later = np.cumsum([0.0, *map(self._bound, self._entering[-2:0:-1])])[::-1]
-        floor = self._greedy() - self._tie
-        layers: list[Layer] = [{(): (0.0, [])}]
-        parts = 0
-        for level in range(self._top):
-            layer: Layer = {}
-            reason = f"the search for decisions has over {len(layers[-1]):,} partial settings"
-            for before, (total, _) in layers[-1].items():
-                parts += 2 * (4 + len(before) + len(self._entering[level]))
-                meter.require(parts * SECONDS_PER_PART, parts * BYTES_PER_PART, reason)
-                for taken in False, True:
-                    state, gain = self._step(before, level, taken)
-                    if (reached := total + gain) + self._bound(state) + later[level] >= floor:
-                        best, ways = layer.get(state, (reached, []))
-                        ways.append((reached, before, taken))
-                        layer[state] = max(best, reached), ways
-            layers.append(layer)
-        value = layers[-1][()][0] + self._bound(self._entering[-1])
-        settings = sorted(islice(self._settings(layers), MOST_SETTINGS), key=sum)
-        return float(value * np.exp(self._log_scale)), settings
-
-    def _bound(self, parts: Iterable[tuple[int, float]]) -> float:
-        return sum(u * (self._highest if u > 0 else self._lowest).item(node) for node, u in parts)
-
-    def _step(self, state: State, level: int, taken: bool) -> tuple[State, float]:
-        levels, children = (
-            self._diagram.levels,
-            self._diagram.highs if taken else self._diagram.lows,
+        problem = Problem(circuit, meter)
+        diagram = build(
+            problem, meter, lambda f: [f.both([f.evidence, q]) for q in f.queries], decided
         )
-        open_: dict[int, float] = {}
-        gain = 0.0
-        for node, utility in (*state, *self._entering[level]):
-            node = children.item(node) if levels.item(node) == level else node
-            if levels.item(node) < self._top:
-                open_[node] = open_.get(node, 0.0) + utility
-            else:
-                gain += utility * self._highest.item(node)
-        return tuple(sorted(open_.items())), gain
+        value, settings = Search(diagram, len(decided), utilities).run(meter)
+        levels = {ref: diagram.bits.levels[ref].start for ref in decided}
+        return value, ({ref: int(not own[at]) for ref, at in levels.items()} for own in settings)
 
-    def _greedy(self) -> float:
-        state: State = ()
-        total = 0.0
-        for level in range(self._top):
-            steps = (self._step(state, level, taken) for taken in (False, True))
-            state, gain = max(steps, key=lambda step: self._bound(step[0]) + step[1])
-            total += gain
-        return total
+    def by_elimination(engine: Elimination) -> Best:
+        climbed, _ = engine.maximise()
+        tests = dict(zip(decided, engine.network.queries, strict=True))
+        return utilities[0] * math.exp(climbed.log_total), (
+            {ref: ~mask >> own.get(variable, 0) & 1 for ref, (variable, mask) in tests.items()}
+            for own in climbed.best(TIE)
+        )
 
-    def _settings(self, layers: list[Layer]) -> Iterator[list[bool]]:
-        setting = [False] * (self._top + 1)
-        pending: list[tuple[int, State, bool]] = [(self._top, (), False)]
-        while pending:
-            level, state, setting[level] = pending.pop()
-            best, ways = layers[level][state]
-            if not level:
-                yield setting[:-1]
-            tied = [(level - 1, s, taken) for total, s, taken in ways if total >= best - self._tie]
-            pending += sorted(tied, key=lambda way: not way[2])
+    if len(utilities) == 1 and utilities[0] > 0:
+        with suppress(ImpossibleEvidence):  # and then all settings tie
+            problem = Problem(_abduction(circuit, decided), meter := Meter(budget))
+            return cheaper(problem, meter, by_elimination, by_diagram, maximised=decided)
+    return by_diagram(Meter(budget))
+
+
+def _abduction(circuit: Circuit, decided: Sequence[Ref]) -> Circuit:
+    """The one query becomes evidence, and the decisions become queries."""
+    return replace(
+        circuit,
+        nodes=[*circuit.nodes, *(Outcome(ref, 0) for ref in decided)],
+        evidence=[*circuit.evidence, (circuit.queries[0].condition, NOWHERE)],
+        queries=[Asked("", len(circuit.nodes) + place) for place in range(len(decided))],
+    )

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from blogc.exact.problem import NEGLIGIBLE, Floats, Ints, Problem, logs
+from blogc.exact.problem import Floats, Ints, Problem, logs
 from blogc.ir.circuit import Ref
 
 
@@ -39,7 +39,7 @@ class Bits:
         return self.places[selection][-1] if level is None else self.place(level)
 
     def weights(self, masses: Floats, maximised: int = 0) -> Floats:
-        """The logarithms for each bit, unset and set. Their sum is 1, but their maximum above a level."""
+        """Logarithms for each bit, unset and set. They sum to 1, or above a level peak at 1."""
         row, found = masses.tolist(), []
         for ref, places in self.places.items():
             own = [row[self.problem.starts[ref] + place] for place in places]
@@ -65,7 +65,7 @@ class Diagram(NamedTuple):
         return [(int(self.levels[start]), slice(start, stop)) for start, stop in spans]
 
     def values(self, weights: Floats, top: int = 0, choose: np.ufunc = np.maximum) -> Floats:
-        """The logarithm of each node's probability. The levels above `top` choose, and do not sum."""
+        """Each node's log probability. The levels above `top` choose, and do not sum."""
         values = np.zeros(len(self.levels))
         values[0] = -np.inf
         for level, span in self.layers():
@@ -76,30 +76,35 @@ class Diagram(NamedTuple):
 
     def posteriors(self, root: int, masses: Floats, weights: Floats, values: Floats) -> Floats:
         """Of the places of all selections, given one node."""
-        flows = np.zeros(len(self.levels))
-        flows[root] = 1.0
-        owners = np.array([*self.bits.owners, -1])
-        values = np.where(np.isinf(values), -1e300, values)
-        # By level: what arrives, what takes the place, and what leaves the run without a place.
-        totals = np.zeros((len(weights), 3))
-        for level, span in reversed(self.layers()):
-            lows, highs = self.lows[span], self.highs[span]
-            low, high = (
-                flows[span] * np.exp(np.minimum(values[child] - values[span] + weight, 0.0))
-                for child, weight in zip((lows, highs), weights[level], strict=True)
-            )
-            np.add.at(flows, lows, low)
-            np.add.at(flows, highs, high)
-            leaving = low[owners[self.levels[lows]] != owners[level]]
-            totals[level] = flows[span].sum(), high.sum(), leaving.sum()
-
+        totals = self._flows(root, weights, values).tolist()
         found, chances = masses.copy(), np.exp(weights).tolist()
         for ref, levels in self.bits.levels.items():
             own = found[self.bits.problem.span(ref)]
-            free = 1.0 - totals[levels.start, 0] if levels else 1.0
-            free *= free > NEGLIGIBLE
+            free = totals[levels.start][0] if levels else 1.0
             for level in levels:
-                own[self.bits.place(level)] = totals[level, 1] + free * chances[level][1]
-                free = totals[level, 2] + free * chances[level][0]
+                _, taking, leaving = totals[level]
+                own[self.bits.place(level)] = taking + free * chances[level][1]
+                free = leaving + free * chances[level][0]
             own[self.bits.places[ref][-1]] = free
+            own /= own.sum()
         return found
+
+    def _flows(self, root: int, weights: Floats, values: Floats) -> Floats:
+        """By level, the paths that skip it, that take its place, and that leave its run there."""
+        bottom, layers = len(weights), dict(self.layers())
+        owners, values = np.array([*self.bits.owners, -1]), np.maximum(values, -1e300)
+        flows, bound = np.zeros(len(self.levels)), np.zeros(bottom + 1)  # for a node, and a level
+        flows[root] = bound[self.levels[root]] = 1.0
+        totals, reach = np.zeros((bottom, 3)), self.levels[root] % max(bottom, 1)
+        for level in range(bottom):
+            totals[level, 0] = bound[level + 1 : reach + 1].sum() + bound[bottom]
+            if (span := layers.get(level)) is None:
+                continue
+            for children, bit in (self.lows[span], 0), (self.highs[span], 1):
+                share = np.minimum(values[children] - values[span] + weights[level, bit], 0.0)
+                flow, targets = flows[span] * np.exp(share), self.levels[children]
+                np.add.at(flows, children, flow)
+                np.add.at(bound, targets, flow)
+                reach = max(reach, (targets % bottom).max())
+                totals[level, 2 - bit] = flow[owners[targets] != owners[level]].sum()
+        return totals

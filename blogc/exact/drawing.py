@@ -14,7 +14,7 @@ ESCAPES = str.maketrans({"\\": "\\\\", '"': '\\"', "\n": "\\n", "\r": "", "&": "
 
 
 def dot(circuit: Circuit, query: int, names: Mapping[Ref, str], budget: Budget = DEFAULT) -> str:
-    """A node asks whether a selection took a place. Its solid edge is yes, and its dashed one no."""
+    """A node asks whether a selection took a place. A solid edge is yes, and a dashed one no."""
     from blogc.exact.compilation import build
 
     asked = circuit.queries[query]

@@ -22,7 +22,7 @@ class Elimination:
 
     def __init__(self, network: Network, meter: Meter) -> None:
         self.network = network
-        self._order = find_order(network.scopes(), network.sizes, meter, network.decided)
+        self._order = find_order([*network.scopes()], network.sizes, meter, network.decided)
         self.size = f"width {self._order.width}"
         self.wide_seconds = self._order.seconds
         """The part of the work that is due to the width."""
@@ -51,6 +51,14 @@ class Elimination:
             network.probabilities(marginals),
             lambda: network.posteriors(masses, self._beliefs(climbed, tables)),
         )
+
+    def maximise(self) -> tuple[Pass, Floats]:
+        """With its masses, in which those of a maximised selection are relative to its greatest."""
+        network, problem = self.network, self.network.problem
+        masses = problem.masses.copy()
+        for ref in network.maximised:
+            masses[problem.span(ref)] /= max(problem.shares[ref])
+        return Pass(self.tree, network.tables(masses), {}, network.decided), masses
 
     def _allowed(self, observed: Mapping[int, bool]) -> dict[int, Floats]:
         masks: dict[int, int] = {}

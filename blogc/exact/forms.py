@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from blogc.exact.budget import Meter
-from blogc.exact.problem import NEGLIGIBLE, Floats, Ints
+from blogc.exact.problem import Floats, Ints
 
 Test = tuple[int, int]
 """A variable or a selection, and a mask of the values or places that pass."""
@@ -22,6 +22,7 @@ Rule = tuple[int, tuple[Test, ...], tuple[Test, ...]]
 Draft = tuple[int, int, tuple[Test, ...]]
 """A row, the heads that hold, and the places of the selections that lead there."""
 SECONDS_PER_FORM, SECONDS_PER_STEP, BYTES_PER_STEP = 2e-4, 3e-6, 250
+NEGLIGIBLE = 1e-13  # a difference of probabilities that may be all rounding
 MOST_DEPTH = 6  # selections that matter in one row
 
 
@@ -183,7 +184,7 @@ def _expand(
             passing[place].append(at)
     classes: dict[tuple[int, ...], int] = {}
     for place, own in passing.items():
-        classes[key] = classes.get(key := tuple(own), 0) | 1 << place
+        classes[tuple(own)] = classes.get(tuple(own), 0) | 1 << place
     for key, mask in classes.items():
         yield from _expand(
             places, [rests[at] for at in (*key, *others)], heads, (*path, (rank, mask))

@@ -9,7 +9,6 @@ from dataclasses import replace
 import numpy as np
 
 from blogc.exact.budget import DEFAULT, Budget, Meter
-from blogc.exact.buckets import Pass
 from blogc.exact.choice import cheaper
 from blogc.exact.elimination import Elimination
 from blogc.exact.problem import Problem, logs
@@ -23,7 +22,7 @@ Best = tuple[float, dict[Ref, int]]
 def most_probable(
     circuit: Circuit, maximised: Sequence[Ref], budget: Budget = DEFAULT, engine: str | None = None
 ) -> Best:
-    """The greatest joint probability with the evidence, and its places. The last place is "none"."""
+    """The greatest joint probability with the evidence, and the places that give it."""
     problem = Problem(replace(circuit, queries=()), meter := Meter(budget))
     log_ratio, places = cheaper(
         problem,
@@ -41,12 +40,9 @@ def most_probable(
 
 
 def _by_elimination(engine: Elimination) -> Best:
-    network, problem = engine.network, engine.network.problem
-    masses = problem.masses.copy()
-    for ref in network.maximised:
-        masses[problem.span(ref)] /= max(problem.shares[ref])
-    climbed = Pass(engine.tree, network.tables(masses), {}, network.decided)
-    values, places = climbed.best(), {}
+    network = engine.network
+    climbed, masses = engine.maximise()
+    values, places = next(climbed.best()), {}
     for batch in network.batches:
         if batch.form.plan.maximises and batch.starts.size:
             shape = batch.form.shape

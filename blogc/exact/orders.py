@@ -9,18 +9,19 @@ from __future__ import annotations
 import heapq
 import math
 import random
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence, Set
 from copy import copy
+from itertools import chain
 
 from blogc.exact.budget import Meter, TooCostly
-from blogc.exact.sequences import breadth_first
+from blogc.exact.graphs import Graph, breadth_first, undirected
 
-Graph = dict[int, set[int]]
 SECONDS_PER_CELL, SECONDS_PER_EDGE = 1.5e-8, 1.5e-7
 BYTES_KEPT, BYTES_AT_ONCE = 8, 32  # a cell of each message, and of the largest table
 SMALL = 1 << 10  # a table of a variable and two neighbours that is made without any search
 SHARE = 0.15  # of the time of the best order, or of what is left, that the search may take
-FEWEST_TRIES, MOST_TRIES, CROWD = 7, 40, 64
+FEWEST_TRIES, MOST_TRIES, CROWD = 8, 40, 64
 
 
 class Order:
@@ -96,23 +97,18 @@ class Order:
 
 
 def find_order(
-    scopes: Iterable[Sequence[int]],
+    scopes: Sequence[Sequence[int]],
     sizes: Sequence[int],
     meter: Meter,
     late: Set[int] = frozenset(),
 ) -> Order:
     """The variables of `late` come after all others."""
-    graph: Graph = {}
-    for scope in scopes:
-        for variable in scope:
-            graph.setdefault(variable, set()).update(scope)
-    for variable, own in graph.items():
-        own.remove(variable)
+    graph = undirected(scopes)
     late = late if graph.keys() - late else frozenset()
     start = Order(graph, sizes, meter)
     _trim(start, sizes, late)
     best, width, effort = None if graph or start.stopped else start, start.width, 0.0
-    for tries, attempt in enumerate(_attempts(graph, late) if graph else ()):
+    for tries, attempt in enumerate(_attempts(graph, scopes, late) if graph else ()):
         prize = best.seconds if best else meter.seconds
         if effort > SHARE * prize or tries >= (MOST_TRIES if best else FEWEST_TRIES):
             break
@@ -131,12 +127,15 @@ def _trim(order: Order, sizes: Sequence[int], late: Set[int]) -> None:
     """Eliminate the leaves and the links of chains, which no order can do better."""
     graph, pending = order.graph, list(order.graph)
     for variable in pending:
-        if variable in graph and variable not in late and len(graph[variable]) <= 2:
-            if len(graph[variable]) < 2 or order.cells(variable) * sizes[variable] <= SMALL:
-                pending += order.eliminate(variable)
+        if variable not in graph or variable in late or len(graph[variable]) > 2:
+            continue
+        if len(graph[variable]) < 2 or order.cells(variable) * sizes[variable] <= SMALL:
+            pending += order.eliminate(variable)
 
 
-def _attempts(graph: Graph, late: Set[int]) -> Iterator[Callable[[Order], None]]:
+def _attempts(
+    graph: Graph, scopes: Sequence[Sequence[int]], late: Set[int]
+) -> Iterator[Callable[[Order], None]]:
     rng = random.Random(0)
 
     def greedy(score: Callable[[Order, int], tuple[float, ...]]) -> Callable[[Order], None]:
@@ -150,6 +149,7 @@ def _attempts(graph: Graph, late: Set[int]) -> Iterator[Callable[[Order], None]]
         return lambda order: order.follow(sorted(variables, key=late.__contains__))
 
     yield greedy(lambda order, variable: (order.cells(variable),))
+    yield sweep(filter(graph.__contains__, _by_cause(scopes)))
     yield sweep(sorted(graph))
     yield sweep(sorted(graph, reverse=True))
     yield greedy(lambda order, variable: (order.fill(variable), order.cells(variable)))
@@ -159,3 +159,20 @@ def _attempts(graph: Graph, late: Set[int]) -> Iterator[Callable[[Order], None]]
         yield sweep(walk := breadth_first(edges, reversed(walk)))
     while True:
         yield greedy(lambda order, variable: (order.fill(variable) * (1 + rng.random() / 2),))
+
+
+def _by_cause(scopes: Sequence[Sequence[int]]) -> list[int]:
+    """Take in the causes one by one, and each table as soon as it has its parents.
+
+    A variable goes after its last table. Each must have a greater number than its parents.
+    """
+    births: dict[int, int] = {}
+    uses = Counter(chain.from_iterable(scopes))
+    deaths: dict[int, tuple[int, int]] = {}
+    for latest, scope in sorted((max(scope), scope) for scope in scopes if scope):
+        cause = latest * (uses[latest] > 2)  # one with a single reader waits for that
+        time = max((births[variable] for variable in scope if variable in births), default=cause)
+        for variable in scope:
+            births.setdefault(variable, time)
+            deaths[variable] = max(deaths.get(variable, (0, 0)), (time, latest))
+    return sorted(deaths, key=deaths.__getitem__)

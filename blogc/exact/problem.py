@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 
@@ -18,7 +18,6 @@ Ints = NDArray[np.intp]
 Chances = Mapping[Ref, Sequence[float]]
 SECONDS_PER_NODE = 1.4e-5  # from a circuit to its answers, when its tables are small
 BYTES_PER_NODE = 600
-NEGLIGIBLE = 1e-13  # a difference of probabilities that may be all rounding
 
 
 class Problem:
@@ -49,6 +48,8 @@ class Problem:
 
     @cached_property
     def components(self) -> list[list[Ref]]:
+        if all(max(own) < ref for ref, own in self.edges.items() if own):
+            return [[ref] for ref in sorted(self.edges)]
         return structure.components(self.edges)
 
     def span(self, selection: Ref) -> slice:
@@ -71,13 +72,12 @@ class Problem:
         return masses
 
 
-def opened(circuit: Circuit, selections: Iterable[Ref]) -> Circuit:
-    """The same circuit, with all the places of these selections equally likely."""
+def opened(circuit: Circuit, supports: Mapping[Ref, Sequence[bool]]) -> Circuit:
+    """The same circuit, in which some selections take these places, all with the same chance."""
     nodes = list(circuit.nodes)
-    for ref in selections:
-        count = len(structure.inputs(nodes[ref]))
-        nodes[ref] = Selection((len(nodes),) * count)
-        nodes.append(Constant(1 / (count + 1)))
+    for ref, support in supports.items():
+        nodes[ref] = Selection(tuple(len(nodes) + possible for possible in support[:-1]))
+        nodes += Constant(0.0), Constant(1 / sum(support))
     return replace(circuit, nodes=nodes)
 
 

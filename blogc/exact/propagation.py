@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -110,8 +110,10 @@ class _Flood:
             floor = FLOOR / max(len(spans) - 1, 1)
             inputs = [_lifted(incoming[span].reshape(-1, count), floor) for span in spans]
             for axis, span in enumerate(spans):
-                others = [x for at in axes[:-1] if at != axis for x in (inputs[at], [at, axes[-1]])]
-                message = logs(np.einsum(tables, axes, *others, [axis, axes[-1]]))
+                operands: list[Any] = [tables, axes]
+                for other, columns in enumerate(inputs):
+                    operands += (columns, [other, axes[-1]]) * (other != axis)
+                message = logs(np.einsum(*operands, [axis, axes[-1]]))
                 if damping:
                     message = (1 - damping) * message + damping * old[span].reshape(-1, count)
                 new[span] = _levelled(message).ravel()

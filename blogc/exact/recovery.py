@@ -134,7 +134,7 @@ class _Recovery:
         carried: Sequence[Clause] = (),
         last: bool = True,
     ) -> Sequence[int]:
-        """The gates that now have values: the group's, if this is its last table. None if too big."""
+        """The gates that get values, which are the group's in its last table. Empty if too big."""
         rules, parents, selections = self._rules([*carried, *clauses])
         sizes = tuple(self._sizes[variable] for variable in parents)
         own = sizes[bool(carried and self._tests[carried[0][1][0]][0] in parents) :]
@@ -152,7 +152,7 @@ class _Recovery:
         plan = Plan(rules, sizes, places, true, false, exclusive, decided)
         if (batch := self._batches.get(plan)) is None and plan not in self._batches:
             form = work_out(plan, self._meter)
-            batch = self._batches[plan] = form and Batch(form, self._problem)
+            batch = self._batches[plan] = Batch(form, self._problem) if form else None
         if batch is None:
             return ()
 

@@ -2,33 +2,46 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+import math
+from collections.abc import Iterator
 
+from blogc.exact.budget import Budget, Meter
+from blogc.exact.graphs import breadth_first, undirected
+from blogc.exact.orders import Order
 from blogc.exact.problem import Problem
 from blogc.ground import structure
 from blogc.ir.circuit import Outcome, Ref
 
 
-def sequences(problem: Problem) -> list[list[Ref]]:
-    """Distinct orders, each from the top of the diagram down."""
+def sequences(problem: Problem, meter: Meter) -> Iterator[list[Ref]]:
+    """Each from the top of the diagram down."""
     roots = problem.queries + problem.evidence
-    walks = breadth_first(problem.edges, roots), structure.postorder(problem.edges, roots)
-    found: list[list[Ref]] = []
-    for walk in walks:
-        nodes = map(problem.nodes.__getitem__, walk)
-        order = list(dict.fromkeys(node.selection for node in nodes if type(node) is Outcome))
-        found += [order] * (order not in found)
-    return found
+    for walk in (
+        lambda: breadth_first(problem.edges, roots),
+        lambda: _by_decomposition(problem, meter),
+        lambda: structure.postorder(problem.edges, roots),
+    ):
+        if (refs := walk()) is not None:
+            nodes = map(problem.nodes.__getitem__, refs)
+            yield list(dict.fromkeys(node.selection for node in nodes if type(node) is Outcome))
 
 
-def breadth_first(edges: Mapping[Ref, Iterable[Ref]], roots: Iterable[Ref]) -> list[Ref]:
-    walk: list[Ref] = []
-    seen: set[Ref] = set()
-    for root in roots:
-        queue = [root] * (root not in seen)
-        seen.add(root)
-        for ref in queue:
-            queue += (fresh := [part for part in edges[ref] if part not in seen])
-            seen.update(fresh)
-        walk += queue
-    return walk
+def _by_decomposition(problem: Problem, meter: Meter) -> list[Ref] | None:
+    """Down a tree decomposition, small branches first, so that few conditions are open at once."""
+    graph = undirected((ref, part) for ref, own in problem.edges.items() for part in own)
+    order = Order(graph, [1] * len(problem.nodes), Meter(Budget(math.inf)))
+    order.greedily(lambda ref: (len(graph[ref]),), set(graph))
+    meter.seconds -= order.effort
+    if order.stopped or not order.steps:
+        return None
+    ranks = {ref: rank for rank, (ref, _) in enumerate(order.steps)}
+    branches: dict[Ref, list[Ref]] = {ref: [] for ref in (*ranks, -1)}
+    weights: dict[Ref, int] = {}
+    for ref, neighbours in order.steps:
+        weights[ref] = 1 + sum(map(weights.__getitem__, branches[ref]))
+        branches[min(neighbours, key=ranks.__getitem__, default=-1)].append(ref)
+    walk, pending = [], branches[-1]
+    while pending:
+        walk.append(ref := pending.pop())
+        pending += sorted(branches[ref], key=weights.__getitem__, reverse=True)
+    return walk + [ref for ref in problem.edges if ref not in ranks]

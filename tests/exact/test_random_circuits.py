@@ -20,8 +20,11 @@ from blogc.exact import (
     conflict,
     dot,
     equations,
+    forms,
     most_probable,
+    recovery,
 )
+from blogc.exact.diagrams import Diagrams
 from blogc.ground.unsound import Unsound
 from blogc.ir.circuit import Negation
 
@@ -94,6 +97,23 @@ def test_new_observations_and_chances(kind, engine):
             assert_solves(compiled, worlds)
 
 
+@each_kind
+def test_tables_that_are_split(kind, monkeypatch):
+    for limit in "ROWS_FOR_ONE", "ROWS_FOR_SEVERAL", "ROWS_PER_RULE":
+        monkeypatch.setattr(recovery, limit, 0)
+    monkeypatch.setattr(forms, "MOST_DEPTH", 2)
+    for _, circuit, worlds in sound_cases(kind, 2):
+        assert_solves(compile_exact(circuit, engine="elimination"), worlds)
+
+
+def test_observations_without_a_joint_diagram(monkeypatch):
+    monkeypatch.setattr(Diagrams, "_joint", None)
+    for _, circuit, worlds in sound_cases(KINDS[1], 4):
+        compiled = compile_exact(circuit, engine="diagrams")
+        for holds in True, False, True:
+            assert_solves(compiled, worlds, {0: holds})
+
+
 @each_engine
 @each_kind
 def test_most_probable(kind, engine):
@@ -111,10 +131,12 @@ def test_most_probable(kind, engine):
 
 
 @each_kind
-def test_best_decisions(kind):
-    for seed, circuit, _ in sound_cases(kind, 2):
+@pytest.mark.parametrize("queries", [1, 4])
+def test_best_decisions(kind, queries):
+    for seed, circuit, _ in sound_cases(kind, 3):
+        circuit = replace(circuit, queries=circuit.queries[:queries])
         decided = [ref for ref in selections(circuit) if len(circuit.nodes[ref].chances) == 1][:4]
-        utilities = random.Random(seed).choices([-3.0, 0.0, 1.0, 2.5], k=len(circuit.queries))
+        utilities = random.Random(seed).choices([-3.0, 0.0, 1.0, 1.0, 2.5], k=len(circuit.queries))
         if (worlds := Worlds(circuit, {ref: [0.5] for ref in decided})).sound:
             totals = worlds.totals(decided, utilities @ worlds.asked * worlds.masses)
             best = max(totals.values())
