@@ -139,7 +139,7 @@ class CallGraph:
             chooses = any(c.choice for name in component for c in self._predicates[name])
             if chooses or called & random:
                 random.update(component)
-            if called & impure or any(map(self._has_effects, called - self._own.keys())):
+            if called & impure or any(self._has_effects(c) for c in called if c not in self._own):
                 impure.update(component)
             for name in component:
                 loops = len(component) > 1 or not _progresses(name, self._predicates[name])

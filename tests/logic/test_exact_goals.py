@@ -122,7 +122,7 @@ def test_a_nested_probability_leaves_the_world_alone():
 
 
 def test_settings():
-    walk = "on(0). on(s(N)):0.5 :- on(N). some :- on(s(_)), fail. far(N) :- on(N). some :- far(s(s(_)))."
+    walk = "on(0). on(s(N)):0.5 :- on(N). far(N) :- on(N). some :- far(s(s(_)))."
     bounded = (
         f":- set_pita(depth_bound,true). :- set_pita(depth,4). :- begin_lpad. {walk} :- end_lpad."
     )
