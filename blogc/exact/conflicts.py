@@ -41,7 +41,8 @@ class _Tests:
         asked = [Asked("", ref) for ref, _ in circuit.evidence]
         with suppress(TooCostly):  # evidence may be what keeps the circuit narrow
             unobserved = replace(circuit, evidence=(), queries=asked)
-            self._compiled = compile_exact(unobserved, budget, "elimination")
+            seconds = min(budget.seconds, 1 + 2 * len(circuit.nodes) * SECONDS_PER_NODE)
+            self._compiled = compile_exact(unobserved, Budget(seconds, budget.bytes), "elimination")
 
     def allows(self, places: Sequence[int]) -> bool:
         compiled, observed = self._compiled, dict.fromkeys(places, True)
