@@ -5,6 +5,7 @@ from __future__ import annotations
 import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 from blogc.diagnostics import NOWHERE, InferenceError, ModelError
@@ -35,6 +36,8 @@ class Job:
     """It is one of many, as a clause asks for it in each world."""
     lazy: bool = False
     """It must not be grounded."""
+    tap: Callable[[Samples], None] | None = None
+    """Is shown every sample."""
 
     @property
     def is_long(self) -> bool:
@@ -80,7 +83,9 @@ class Job:
         self.progress(method, share)
 
     def _wrapped(self, target: Any, pace: Pace) -> Any:
-        return _Accepting(target, pace.search_work) if self.accepted else target
+        if self.accepted:
+            target = _Altered(target, partial(_keeping, pace.search_work))
+        return _Altered(target, partial(_tapped, self.tap)) if self.tap else target
 
     def _begin(self, setting: Setting, options: Options, clock: Clock) -> tuple[Run, Run | None]:
         if self.burn_in is None or options.method not in CHAIN_METHODS:
@@ -91,48 +96,52 @@ class Job:
 
 
 @dataclass(frozen=True)
-class _Accepting:
-    """A target whose samplers go on until they have kept the number of worlds asked for."""
+class _Altered:
+    """A target, or one of its samplers, which runs through a function."""
 
-    target: Any
-    search_work: int
+    inner: Any
+    through: Callable[[Sampler, Engine, int, int], Iterator[Samples]]
 
     def __getattr__(self, name: str) -> Any:
-        return getattr(self.target, name)
+        return getattr(self.inner, name)
 
     def load(self, engines: Sequence[Engine], *, chain: bool) -> Callable[[], Any]:
-        make = self.target.load(engines, chain=chain)
-        return lambda: _Keeping(make(), self.search_work)
-
-
-@dataclass(frozen=True)
-class _Keeping:
-    sampler: Sampler
-    search_work: int
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self.sampler, name)
+        make = self.inner.load(engines, chain=chain)
+        return lambda: _Altered(make(), self.through)
 
     def run(self, engine: Engine, count: int, seed: int) -> Iterator[Samples]:
-        kept = tried = 0
-        before = self.sampler.work
-        while kept < count:
-            work = self.sampler.work - before
-            if work > self.search_work and not kept:
-                raise NoWorld(self.sampler.blame[1], tried)
-            if work > PATIENCE * self.search_work:
-                raise InferenceError(
-                    f"rejection kept only {kept:,} of {tried:,} worlds: the evidence is too "
-                    "improbable\n  help: use likelihood weighting or Metropolis-Hastings"
-                )
-            size = min(
-                MOST_AT_ONCE, (count - kept) * (tried + 1) // (kept + 1) + 1, 8 * tried + count
+        return self.through(self.inner, engine, count, seed)
+
+
+def _tapped(
+    tap: Callable[[Samples], None], sampler: Sampler, engine: Engine, count: int, seed: int
+) -> Iterator[Samples]:
+    for samples in sampler.run(engine, count, seed):
+        tap(samples)
+        yield samples
+
+
+def _keeping(
+    search_work: int, sampler: Sampler, engine: Engine, count: int, seed: int
+) -> Iterator[Samples]:
+    """Goes on until it has kept the number of worlds asked for."""
+    kept = tried = 0
+    before = sampler.work
+    while kept < count:
+        work = sampler.work - before
+        if work > search_work and not kept:
+            raise NoWorld(sampler.blame[1], tried)
+        if work > PATIENCE * search_work:
+            raise InferenceError(
+                f"rejection kept only {kept:,} of {tried:,} worlds: the evidence is too "
+                "improbable\n  help: use likelihood weighting or Metropolis-Hastings"
             )
-            for samples in self.sampler.run(engine, size, (seed + tried) % 2**63):
-                if take := min(len(samples.log_weights), count - kept):
-                    yield _first(samples, take)
-                kept += take
-            tried += size
+        size = min(MOST_AT_ONCE, (count - kept) * (tried + 1) // (kept + 1) + 1, 8 * tried + count)
+        for samples in sampler.run(engine, size, (seed + tried) % 2**63):
+            if take := min(len(samples.log_weights), count - kept):
+                yield _first(samples, take)
+            kept += take
+        tried += size
 
 
 def _first(samples: Samples, count: int) -> Samples:

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
+from itertools import starmap
 from typing import Any
 
 from blogc.goals.charts import argbar_chart, bar_chart
@@ -30,7 +32,6 @@ from blogc.ir.terms import (
 from blogc.logic.bindings import unify
 from blogc.logic.builtins.arguments import integer, items, natural, real, written, wrong
 from blogc.logic.builtins.chance import below
-from blogc.logic.builtins.comparison import order_key
 from blogc.logic.builtins.table import builtin
 from blogc.logic.errors import LogicError
 from blogc.logic.questions import Ask, How, Question
@@ -130,17 +131,22 @@ def _nested(parts: dict[Path, Term], path: Path) -> Term:
 def _counts(how: How, call: _Call, template: Term, result: Term) -> bool:
     """`Value-Count` pairs, commonest first."""
     (values,) = call.values((call.goal, how, template))
-    terms: dict[int, tuple[Hashable, Term]] = {}
-    counts: dict[Hashable, list[Any]] = {}
-    for answer in values.answers:
-        if id(answer) not in terms:  # worlds that are the same share their answers
-            term = make_list(answer) if how is How.ALL else _or_failure(answer)
-            terms[id(answer)] = variant(term, {}), term
-        name, term = terms[id(answer)]
-        counts.setdefault(name, [term, 0])[1] += 1
-    pairs = sorted(counts.values(), key=lambda pair: (-pair[1], order_key(pair[0])))
+    try:
+        tallied = Counter(values.answers)
+    except TypeError:  # some have variables
+        names = {
+            id(own): variant(make_list(own) if how is How.ALL else own, {})
+            for own in values.answers
+        }
+        firsts = {names[id(own)]: own for own in values.answers}
+        counts = Counter(names[id(own)] for own in values.answers)
+        pairs = [(firsts[name], count) for name, count in counts.items()]
+    else:
+        pairs = [*tallied.items()]
+    pairs = [(make_list(own) if how is How.ALL else _or_failure(own), n) for own, n in pairs]
+    pairs.sort(key=lambda pair: -pair[1])
     listed = make_list(compound("-", *pair) for pair in pairs)
-    return unify(result, listed) and call.gives(bar=lambda: argbar_chart(map(tuple, pairs)))
+    return unify(result, listed) and call.gives(bar=lambda: argbar_chart(pairs))
 
 
 def _or_failure(answer: Term) -> Term:
@@ -158,7 +164,7 @@ def _weighted(in_logs: bool, call: _Call, template: Term, result: Term) -> bool:
     def listed(values: Values) -> Term:
         weights = values.log_weights if in_logs else values.weights()
         pairs = zip(map(_or_failure, values.answers), map(number, weights), strict=True)
-        return make_list(compound("-", *pair) for pair in pairs)
+        return make_list(starmap(partial(compound, "-"), pairs))
 
     if call.prefix != "particle_" or not has_functor(deref(call.goal), "[|]", 2):
         return unify(result, listed(*call.values((call.goal, How.FIRST, template))))

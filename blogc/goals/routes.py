@@ -76,7 +76,7 @@ class Inquiry:
                 with suppress(Ungroundable):
                     samples = options.samples or PACE.goal * (10 if self.question.evidence else 1)
                     found = self.ground(samples, FOR_EXACTNESS * (options.method == "auto"))
-                    return _natively(found.circuit(reader(found.answers)), job)
+                    return natively(found.circuit(reader(found.answers)), job)
             return self._lazily(reader, job)
         except NoWorld as failure:
             raise self.refusal(failure) from None
@@ -210,7 +210,7 @@ def _exactly(circuit: Circuit, options: Options) -> Posterior:
     return answers.answer(circuit, None, options, answers.budget_for(options))
 
 
-def _natively(circuit: Circuit, job: Job) -> Posterior:
+def natively(circuit: Circuit, job: Job) -> Posterior:
     method, samples, boolean = job.options.method, job.options.samples, is_boolean(circuit)
     if method == "auto" and boolean:
         with suppress(InferenceError, Ungroundable):

@@ -4,14 +4,18 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from itertools import compress
 from typing import Any
 
 import numpy as np
 
 from blogc.diagnostics import UsageError
+from blogc.goals.gathering import gather
 from blogc.goals.jobs import Job
 from blogc.goals.routes import Inquiry
+from blogc.ir.terms import Ungroundable
 from blogc.logic.errors import LogicError
 from blogc.logic.lazy import PACE, LazyTarget
 from blogc.logic.readings import Reading
@@ -39,7 +43,7 @@ class Values:
 
 
 def sampled_values(inquiry: Inquiry, job: Job, *, stepwise: bool = False) -> list[Values]:
-    """For each ask. They are resolved lazily, as the work of listing them is all in Python."""
+    """For each ask."""
     method, count = job.options.method, job.options.samples or 0
     most = smc.MAX_PARTICLES if method == "smc" else MAX_VALUES
     if count > most:
@@ -56,13 +60,26 @@ def sampled_values(inquiry: Inquiry, job: Job, *, stepwise: bool = False) -> lis
             return [*_filtered(replace(target, stepwise=stepwise), job, traces)]
         if method in ("mh", "gibbs"):
             posterior = job.run(target, PACE)
-            return [_values(traces, 0, [0.0] * count, posterior[0].ess, posterior.warnings)]
+            return [
+                _values(traces[-count:], 0, [0.0] * count, posterior[0].ess, posterior.warnings)
+            ]
         if method == "rejection":
             job.run(target, PACE)  # it may have kept a few more, which are as good
             return [_values(traces, 0, [0.0] * count, count)]
         return [_weighted(target, job, traces)]
 
     try:
+        if method != "smc" and job.is_long:
+            with suppress(Ungroundable):
+                answers, logs, densities, posterior = gather(inquiry, job)
+                size = posterior[0].ess
+                return [
+                    replace(
+                        _best(answers, logs, densities, count),
+                        effective_size=size,
+                        warnings=posterior.warnings,
+                    )
+                ]
         return inquiry.resolving(readings, run, traces.extend, job.is_long)
     except NoWorld as failure:
         raise inquiry.refusal(failure) from None
@@ -80,13 +97,19 @@ def _weighted(target: LazyTarget, job: Job, traces: list[Trace]) -> Values:
     (samples,) = sampler.run(engines.likelihood_weighting, count, job.options.seed or 0)
     if not traces:
         raise NoWorld(sampler.blame[1], count)
-    fewest = samples.densities == samples.densities.min()
-    logs = samples.log_weights[fewest]
-    weights = np.exp(logs - logs.max())
-    size = float(weights.sum() ** 2 / np.square(weights).sum())
-    kept = _values([traces[at] for at in np.flatnonzero(fewest)], 0, logs.tolist(), size)
-    lost = count - len(logs)
-    return Values(kept.answers + [None] * lost, kept.log_weights + [-math.inf] * lost, size)
+    answers = [trace.answers[0] for trace in traces if trace.answers]
+    return _best(answers, samples.log_weights, samples.densities, count)
+
+
+def _best(answers: list[Any], logs: Any, densities: Any, count: int) -> Values:
+    """Only the samples with the fewest densities fit."""
+    fewest = densities == densities.min()
+    weights, lost = np.exp(logs[fewest] - logs[fewest].max()), count - int(fewest.sum())
+    return Values(
+        [*compress(answers, fewest.tolist()), *[None] * lost],
+        logs[fewest].tolist() + [-math.inf] * lost,
+        float(weights.sum() ** 2 / np.square(weights).sum()),
+    )
 
 
 def _filtered(target: LazyTarget, job: Job, traces: list[Trace]) -> Iterator[Values]:

@@ -101,7 +101,8 @@ def arguments(goal: Term) -> Sequence[Term]:
 
 def make_list(items: Iterable[Term], tail: Term = NIL) -> Term:
     for item in reversed([*items]):
-        tail = compound(CONS, item, tail)
+        ground = type(tail) is tuple and type(item) is not Var and type(item) is not list
+        tail = (CONS, item, tail) if ground else compound(CONS, item, tail)
     return tail
 
 

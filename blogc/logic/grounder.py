@@ -113,7 +113,7 @@ def _solutions(scene: Grounding, ask: Ask) -> Solutions:
         goals = _until_certain(scene, _solved(scene, ask.goal))
         return scene.solutions(ask.template, goals, Mode.STREAM)
     if ask.how is not How.SET:
-        raise Ungroundable("each world's answers are wanted")
+        return scene.solutions(ask.template, _solved(scene, ask.goal), Mode.ORDERED)
     merged: dict[Hashable, tuple[Term, list[Ref]]] = {}
     for term, ref in scene.solutions(ask.template, _solved(scene, ask.goal), Mode.LOCAL):
         merged.setdefault(variant(term, {}), (term, []))[1].append(ref)

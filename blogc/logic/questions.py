@@ -25,7 +25,7 @@ class How(Enum):
     HOLDS = "whether it has an answer"
     FIRST = "the first answer, or None"
     ONE = "one of the answers at random, or None"
-    ALL = "a list of the answers, in Prolog's order"
+    ALL = "the answers, in Prolog's order"
     SET = "the different answers, by their variants"
 
 
@@ -113,6 +113,6 @@ def answer(scene: Sampling, goals: Goals, how: How, template: Term = None) -> An
         case How.FIRST | How.ONE:
             return found[below(len(found)) if len(found) > 1 else 0] if found else None
         case How.ALL:
-            return found
+            return tuple(found)
         case How.SET:
             return {variant(term, {}): term for term in found}
