@@ -172,8 +172,8 @@ class Inquiry:
                 continue
             if target.missed and target.densities:
                 raise InferenceError(
-                    "no trustworthy answer: the evidence fixes the result of is/2 on a continuous "
-                    "value, which cannot be weighted\n  help: write {Y =:= 2*X} before X is drawn"
+                    "no trustworthy answer: the evidence equates a continuous value that is drawn "
+                    "already, which cannot be weighted\n  help: write {Y =:= 2*X} before X is drawn"
                 )
             return result
 

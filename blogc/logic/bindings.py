@@ -16,6 +16,8 @@ TRAIL: list[Any] = []
 """Bound variables, and other changes that are undone by setting their `ref` to None."""
 WAKERS: list[Callable[[], bool]] = []
 """While constraints are waiting, what to call after each binding."""
+WATCHERS: list[Callable[[Term, Term], bool]] = []
+"""While evidence may meet a drawn real number, what to show ground terms that differ."""
 
 mark: Callable[[], int] = partial(len, TRAIL)
 
@@ -53,7 +55,7 @@ def unify(a: Term, b: Term) -> bool:
             return not WAKERS or WAKERS[-1]()
         if type(a) is not list:
             if type(b) is not list:
-                return a == b  # type: ignore[no-any-return]
+                return a == b or (bool(WATCHERS) and WATCHERS[-1](a, b))
             a, b = b, a
         if (type(b) is not tuple and type(b) is not list) or a[0] != b[0] or len(a) != len(b):
             return False

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
@@ -92,7 +92,7 @@ def _attempt(constraint: Term) -> bool | None:
         if name not in EQUAL:
             return TESTS[name](value(left), value(right))
         if not (equal := _close(value(left), value(right))):
-            NOW.scene.mismatch("{}")
+            NOW.scene.unsatisfied()
         return equal
     if name not in EQUAL or len(unknowns) > 1 or not (form := _linear(["-", left, right])):
         return None
@@ -100,11 +100,12 @@ def _attempt(constraint: Term) -> bool | None:
     if (factor := coefficients[unknown]) == 0:
         return _close(constant, 0)
     solution = -constant if factor == 1 else constant if factor == -1 else -constant / factor
-    slope = _slope(constraint) / abs(factor)
+    if (slope := _slope(constraint, unknown)) is None:
+        return unify(
+            unknown, solution if isinstance(solution, Symbolic) else number(solution + 0.0)
+        )
     if isinstance(solution, Symbolic):
         return unify(unknown, solution.sloping(slope))  # type: ignore[attr-defined]
-    if slope == 1:
-        return unify(unknown, number(float(solution) + 0.0))
     solved = Solved(solution)
     solved.slope = slope
     return unify(unknown, solved)
@@ -114,11 +115,42 @@ def _close(a: Any, b: Any) -> bool:
     return a is b or math.isclose(a, b, rel_tol=1e-10, abs_tol=1e-10)
 
 
-def _slope(term: Term) -> float:
-    """Of the numbers in it that earlier constraints found."""
+def _slope(equation: Term, unknown: Var) -> float | None:
+    """How fast the unknown changes with the observed number, if the equation holds that.
+
+    It is a side by itself, or what an earlier constraint made of it, or else the last observed.
+    """
+    if not (given := NOW.scene.given):
+        return None
+    found = [
+        (len(path) == 1, isinstance(leaf, Solved | Symbolic), given.get(leaf, 0), path, leaf)
+        for path, leaf in _numbers(equation)
+        if getattr(leaf, "slope", None)
+        or (not isinstance(leaf, Solved | Symbolic) and leaf in given)
+    ]
+    for *_, path, leaf in sorted(found, key=lambda each: each[:3], reverse=True):
+        _, left, right = _replaced(equation, path, observed := Var())
+        if (form := _linear(["-", left, right])) and (rate := form[0][observed] / form[0][unknown]):
+            return float(abs(rate)) * (getattr(leaf, "slope", None) or 1.0)
+    if any(isinstance(leaf, float) for *_, leaf in found):
+        raise ProgramFault("an equation must be linear in the number that the evidence gives it")
+    return None
+
+
+def _numbers(term: Term, path: tuple[int, ...] = ()) -> Iterator[tuple[tuple[int, ...], Term]]:
     if is_compound(term := deref(term)):
-        return math.prod(map(_slope, term[1:]))
-    return getattr(term, "slope", 1.0)
+        for place in range(1, len(term)):
+            yield from _numbers(term[place], (*path, place))
+    elif isinstance(term, int | float | Symbolic):
+        yield path, term
+
+
+def _replaced(term: Term, path: tuple[int, ...], new: Term) -> Term:
+    if not path:
+        return new
+    parts = [*deref(term)]
+    parts[path[0]] = _replaced(parts[path[0]], path[1:], new)
+    return parts
 
 
 def _linear(term: Term) -> Linear | None:

@@ -80,9 +80,10 @@ def ground(machine: Machine, question: Question, steps: int, deciding: str = "")
         with scene, allowing(steps):
             evidence = []
             for step in question.evidence:
+                scene.given = {number: place for place, number in enumerate(step.numbers)}
                 holds = _holds(scene, step.goal)
                 evidence.append((holds if step.holds else scene.negation(holds), step.span))
-            solutions = []
+            solutions, scene.given = [], {}
             for step in question.asks:  # type: ignore[assignment]
                 solutions.append(_solutions(scene, step))  # type: ignore[arg-type]
             scene.check_keys()

@@ -47,7 +47,7 @@ class Solved(Whole):
     """A number that a constraint found. `slope` is how fast it changes with what was given."""
 
     __slots__ = ("slope",)
-    slope: float
+    slope: float | None
 
 
 def choose(label: str, variables: list[Term], law: Term, outcome: Term) -> Iterable[Any]:
@@ -175,10 +175,10 @@ def _part(scene: Scene, key: Key, law: Law, outcome: Term, shift: Any = 0, scale
         return result if unify(outcome, number(result)) else None
     if not isinstance(outcome, int | float | Symbolic):
         return None
-    slope = getattr(outcome, "slope", 1.0)
+    slope = getattr(outcome, "slope", None) or 1.0
     if type(outcome) is Solved:  # its slope counts once
-        outcome.slope = 1.0
-        OnBacktracking(partial(setattr, outcome, "slope", slope))
+        OnBacktracking(partial(setattr, outcome, "slope", outcome.slope))
+        outcome.slope = None
     wanted = given = float(outcome) if isinstance(outcome, float) else outcome
     if _moves(shift, scale):
         if isinstance(scale, Symbolic):
@@ -201,7 +201,7 @@ def _user(law: Law, scene: Scene, key: Key, outcome: Term) -> Goals:
         raise wrong(law.params[0], "callable", "the name of a density")
     wanted = copy(outcome)
     wanted = wanted if type(wanted) not in (Var, list) else None
-    drawn = scene.draw(key, law, wanted, getattr(wanted, "slope", 1.0))
+    drawn = scene.draw(key, law, wanted, getattr(wanted, "slope", None) or 1.0)
     if drawn is not None and (wanted is not None or unify(outcome, drawn)):
         yield
 

@@ -9,10 +9,10 @@ many proofs there are and whichever fail on the way.
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Container
+from collections.abc import Callable, Container, Sequence
 from dataclasses import dataclass, field
 
-from blogc.logic.bindings import mark, undo
+from blogc.logic.bindings import WATCHERS, mark, undo
 from blogc.logic.constraints import check_solved
 from blogc.logic.laws import Key
 from blogc.logic.sampling import MAX_DISCRETE_CLAMPS, Clamp, CutAfterClamp, Sampling, TooLate
@@ -45,15 +45,21 @@ class _Case:
 
 
 def observe(
-    scene: Sampling, goal: Callable[[], Goals], holds: bool, weighable: Container[str]
+    scene: Sampling,
+    goal: Callable[[], Goals],
+    holds: bool,
+    weighable: Container[str],
+    numbers: Sequence[float] = (),
 ) -> bool:
-    """False if the world cannot fit."""
+    """False if the world cannot fit. `numbers` are those in the goal."""
     scene.observation += 1
+    scene.given = {number: place for place, number in enumerate(numbers)}
     name: Key = ("evidence", (scene.observation + 1,))
     try:
         proofs = _proofs(scene, goal, holds, weighable)
     except CutAfterClamp:
         proofs = _proofs(scene, goal, holds, ())
+    scene.given = {}
     cases = _cases(scene, proofs, holds)
     if not holds:
         return not cases or _refute(scene, cases[0], name)
@@ -82,6 +88,8 @@ def _proofs(
     start, found = mark(), []
     scene.clamping, scene.observing, scene.refuting = True, holds, not holds
     scene.weighable, scene.clamps_left = weighable, MAX_DISCRETE_CLAMPS * bool(weighable)
+    outer = WATCHERS[:]
+    WATCHERS[:] = [scene.compare_reals] * bool(holds and scene.continuous)
     try:
         for _ in goal():
             check_solved()
@@ -91,6 +99,7 @@ def _proofs(
         return found
     finally:
         undo(start)
+        WATCHERS[:] = outer
         scene.clamping = scene.observing = scene.refuting = False
 
 
@@ -114,11 +123,17 @@ def _cases(scene: Sampling, proofs: list[list[Clamp]], holds: bool) -> list[_Cas
             continue
         name = frozenset((clamp.key, clamp.value) for clamp in densities)
         case = cases.setdefault(name, _Case(densities))
+        if _stretch(densities) > _stretch(case.densities):  # the wider event holds the other
+            case.densities = densities
         if cause is None or cause.key in scene.values:
             case.sure = True
         else:
             case.causes.setdefault(cause.key, {})[cause.value] = cause
     return [*cases.values()]
+
+
+def _stretch(clamps: list[Clamp]) -> float:
+    return math.prod(clamp.slope or 1.0 for clamp in clamps)
 
 
 def _pick(scene: Sampling, key: Key, weights: list[float]) -> int:

@@ -10,13 +10,26 @@ from typing import Any
 
 from blogc.diagnostics import Span
 from blogc.ir.rules import Goal
-from blogc.ir.terms import Term, Var, chain, copy, deref, has_functor, operands, variables, variant
+from blogc.ir.terms import (
+    Term,
+    Var,
+    chain,
+    copy,
+    deref,
+    has_functor,
+    indicator,
+    is_compound,
+    operands,
+    variables,
+    variant,
+)
 from blogc.logic.bindings import mark, undo
 from blogc.logic.builtins.chance import below
 from blogc.logic.compiling import label
 from blogc.logic.constraints import check_solved
 from blogc.logic.machine import Machine
 from blogc.logic.observing import observe
+from blogc.logic.readings import leaves
 from blogc.logic.sampling import Sampling
 from blogc.logic.scene import Goals, Mode
 
@@ -45,6 +58,8 @@ class Observation:
     span: Span
     weighable: frozenset[str]
     """The labels of the discrete choices that it may be weighted by."""
+    numbers: tuple[Any, ...] = ()
+    """Those in it, in order, if a constraint may meet them."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,6 +72,17 @@ class Question:
     def of(machine: Machine, asks: Sequence[Ask], evidence: Sequence[Goal]) -> Question:
         """Each conjunct of the evidence is an observation, unless it shares a variable."""
         observations, interventions = [], []
+        constrained = ("{}", 1) in machine.graph.reaches([goal.term for goal in evidence])
+        labels: dict[Any, frozenset[str]] = {}
+
+        def weighable(goal: Term) -> frozenset[str]:
+            last = operands(goal, ",")[-1]
+            if (name := indicator(last) if is_compound(last) else last) not in labels:
+                labels[name] = frozenset(
+                    label(c.choice) for c in machine.graph.closing(last) if c.choice
+                )
+            return labels[name]
+
         for goal in evidence:
             parts = operands(copy(goal.term), ",")
             interventions += [
@@ -66,8 +92,9 @@ class Question:
                 term = chain(",", group)
                 holds = not (has_functor(term, "\\+", 1) or has_functor(term, "not", 1))
                 term = term if holds else deref(term[1])
-                labels = frozenset(label(c.choice) for c in machine.graph.closing(term) if c.choice)
-                observations.append(Observation(term, holds, goal.span, labels))
+                numbers = (x for x in leaves(term) if isinstance(x, int | float))
+                given = tuple(numbers)[::-1] if constrained else ()
+                observations.append(Observation(term, holds, goal.span, weighable(term), given))
         return Question(tuple(asks), tuple(observations), tuple(interventions))
 
     @property
@@ -90,7 +117,7 @@ def _linked(parts: list[Term]) -> list[list[Term]]:
 
 def fits(scene: Sampling, observation: Observation) -> bool:
     goal: Callable[[], Goals] = partial(scene.machine.call, observation.goal)
-    return observe(scene, goal, observation.holds, observation.weighable)
+    return observe(scene, goal, observation.holds, observation.weighable, observation.numbers)
 
 
 def reply(scene: Sampling, ask: Ask) -> Any:

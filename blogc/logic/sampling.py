@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Protocol
 from blogc.ir.terms import Term, Var, copy, deref, indicator
 from blogc.library.distributions import DISTRIBUTIONS, log_or_zero
 from blogc.logic.arithmetic import value
-from blogc.logic.bindings import OnBacktracking, mark, undo, unify
+from blogc.logic.bindings import WATCHERS, OnBacktracking, mark, undo, unify
 from blogc.logic.builtins.arguments import written
 from blogc.logic.errors import ProgramFault
 from blogc.logic.laws import ROUNDING, Key, user_goal
@@ -74,7 +74,7 @@ class Sampling(Scene):
     clamps_left = 0
     observation = -1
     missed = False
-    """Some evidence failed only because `is` does not run backwards."""
+    """Some evidence failed only because `is` and `=` do not run backwards through a draw."""
 
     def __init__(self, machine: Machine, source: Source) -> None:
         super().__init__(machine)
@@ -103,6 +103,7 @@ class Sampling(Scene):
             self.values[key] = drawn
             if continuous:
                 self.continuous[key] = self.observation
+                WATCHERS[:] = [self.compare_reals] if self.observing else WATCHERS
         if wanted is None or _same(drawn, wanted, key not in self.continuous):
             return drawn
         if self.observing and key in self.continuous:
@@ -116,14 +117,22 @@ class Sampling(Scene):
             if assumption.slope is None:
                 raise CutAfterClamp
 
-    def mismatch(self, by: str) -> None:
+    def unsatisfied(self) -> None:
         if self.observing and self.continuous:
-            if by == "{}":
-                raise ProgramFault(
-                    "the evidence fixes an equation whose continuous variables are drawn already",
-                    help="put the constraint before the goal that draws its last variable",
-                )
-            self.missed = True
+            raise ProgramFault(
+                "the evidence fixes an equation whose continuous variables are drawn already",
+                help="put the constraint before the goal that draws its last variable",
+            )
+
+    def compare_reals(self, a: Term, b: Term) -> bool:
+        """Notes whether they first differ where one has a number as long as only a draw gives."""
+        while type(a) is tuple and type(b) is tuple and len(a) == len(b):
+            a, b = next(pair for pair in zip(a, b, strict=True) if pair[0] != pair[1])
+        if self.observing and isinstance(a, int | float) and isinstance(b, int | float):
+            self.missed |= any(
+                isinstance(x, float) and float(f"{x:.12g}") != float(x) for x in (a, b)
+            )
+        return False
 
     def _known(self, key: Key) -> Any:
         if self.clamps and key in self.clamps:

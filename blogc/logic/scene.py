@@ -7,7 +7,7 @@ like bindings. In one world a choice has one outcome, and so assumptions are rar
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Container, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Container, Hashable, Iterable, Iterator, Mapping, Sequence
 from enum import Enum
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -53,6 +53,8 @@ class Scene:
     """The goal is evidence, under an even number of negations or under an odd one."""
     steps: tuple[Any, ...] = (0,)
     """The last name that `unique` gave. Its last part counts."""
+    given: Mapping[Any, int] = {}
+    """The numbers in the observation that is being proved, each with its last place there."""
     sampled = False
     """It is one world."""
     untabled: Container[Any] = ()
@@ -128,8 +130,8 @@ class Scene:
         """The alternatives since a mark are about to be dropped, which assumptions forbid."""
         raise NotImplementedError
 
-    def mismatch(self, by: str) -> None:
-        """Notes that `is` or a constraint found two real numbers unequal."""
+    def unsatisfied(self) -> None:
+        """Notes that an equation between known numbers does not hold."""
 
     # Assumptions.
 

@@ -8,9 +8,9 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from blogc.ir.circuit import FALSE, TRUE, Ref
-from blogc.ir.terms import String, Term, Ungroundable, Var, Whole, compound, make_list, number
+from blogc.ir.terms import String, Ungroundable, Var, Whole, compound, make_list, number
 from blogc.logic.arithmetic import FUNCTIONS, value
-from blogc.logic.bindings import mark, undo, unify
+from blogc.logic.bindings import WATCHERS, mark, undo, unify
 from blogc.logic.laws import choose
 from blogc.logic.scene import NOW, Goals, Mode
 
@@ -24,7 +24,7 @@ __all__ = [
     "choose",
     "compound",
     "cut",
-    "equate",
+    "equal",
     "less",
     "make_list",
     "mark",
@@ -88,13 +88,8 @@ def cut(start: int) -> None:
         NOW.scene.cut(start)
 
 
-def equate(term: Term, result: Any) -> bool:
-    """`is`, where the left side may be bound."""
-    if unify(term, number(result)):
-        return True
-    if type(result) is float:
-        NOW.scene.mismatch("is")
-    return False
+def equal(a: Any, b: Any) -> bool:
+    return a == b or (bool(WATCHERS) and WATCHERS[-1](a, b))
 
 
 def _comparison(name: str, test: Callable[[Any, Any], bool]) -> Callable[[Any, Any], bool]:

@@ -21,7 +21,9 @@ class Symbol(Symbolic):
     def __init__(
         self, scene: Grounding, ref: Ref, newest: Ref, *, diffuse: bool, whole: bool
     ) -> None:
-        self.scene, self.ref, self.slope = scene, ref, 1.0
+        self.scene, self.ref = scene, ref
+        self.slope: float | None = None
+        """As for a `Solved` number."""
         self.newest = newest
         """The last of the variates that it depends on."""
         self.diffuse = diffuse
@@ -37,8 +39,6 @@ class Symbol(Symbolic):
         return self.scene.operation(function, args)
 
     def sloping(self, slope: float) -> Symbol:
-        if slope == self.slope:
-            return self
         twin = Symbol(self.scene, self.ref, self.newest, diffuse=self.diffuse, whole=self.whole)
         twin.slope = slope
         return twin

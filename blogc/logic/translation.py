@@ -30,7 +30,7 @@ from blogc.logic.arithmetic import FUNCTIONS
 INDENT = "    "
 MAX_BLOCKS = 12  # Python allows 20 within one another
 MAX_NESTING = 30  # and 200 brackets
-COMPARISONS = {"<": "less({0}, {1})", "=<": "at_most({0}, {1})", "=:=": "{0} == {1}"}
+COMPARISONS = {"<": "less({0}, {1})", "=<": "at_most({0}, {1})", "=:=": "equal({0}, {1})"}
 COMPARISONS |= {">": "less({1}, {0})", ">=": "at_most({1}, {0})", "=\\=": "{0} != {1}"}
 CONTROL = frozenset({(",", 2), (";", 2), ("|", 2), ("->", 2), ("*->", 2), ("\\+", 1), ("not", 1)})
 """Their arguments are goals."""
@@ -221,7 +221,10 @@ class Translation:
                 *(self._number(arg, lines) for arg in goal[1:])
             ), False
         if called == ("is", 2):
-            return f"equate({self.term(goal[1], lines)}, {self._number(goal[2], lines)})", False
+            return (
+                f"unify({self.term(goal[1], lines)}, number({self._number(goal[2], lines)}))",
+                False,
+            )
         function, generates = (
             ("unify", False) if called == ("=", 2) else self.spell.predicate(called)
         )

@@ -121,7 +121,7 @@ def test_denying_one_value_tells_nothing():
 @pytest.mark.parametrize(
     ("proof", "complaint"),
     [
-        ("x(X), Y is 2*X", "is/2"),
+        ("x(X), Y is 2*X", "drawn already"),
         ("x(X), {Y =:= 2*X}", "drawn already"),
         ("once(x(Y))", "after it is drawn"),
         ("forall(true, x(Y))", "after it is drawn"),
@@ -148,3 +148,24 @@ def test_a_chain_corrects_for_worlds_of_different_size(method):
 def test_evidence_on_a_switch_needs_it_to_keep_its_value():
     with pytest.raises(blogc.ModelError, match="prism_memoization"):
         infer("values(s,[u,v]). q :- msw(s,u).", ["q"])
+
+
+@pytest.mark.parametrize("form", ["lazy", "auto"])
+@pytest.mark.parametrize(
+    ("equation", "density"),
+    [
+        ("{2*Y =:= -X/4}", 8 * X(0.8)),
+        ("{X =:= Y/2 - 1}", X(-0.95) / 2),
+        ("{Y =:= V + 1}, {3*V =:= X}", 3 * X(-2.7)),
+    ],
+)
+def test_a_slope_is_taken_against_the_observed_number(equation, density, form):
+    (answer,) = infer(f"o(Y) :- c, {equation}, x(X). o(Y) :- \\+ c, z(Y).", ["o(0.1)"], form=form)
+    truth = 0.3 * density / (0.3 * density + 0.7 * Z(0.1))
+    assert abs(answer.probs["true"] - truth) < 5 * answer.mcse
+
+
+@pytest.mark.parametrize("test", ["Y = X", "Y =:= X", "f([Y]) = f([X])"])
+def test_a_proof_that_equates_a_drawn_value_is_not_dropped_in_silence(test):
+    with pytest.raises(blogc.InferenceError, match="drawn already"):
+        infer(f"o(Y) :- c, x(X), {test}. o(Y) :- \\+ c, z(Y).", ["o(1.0)"], samples=200)

@@ -60,6 +60,8 @@ class _Function:
         options = [code[:-2] if code.endswith("()") else f"lambda: {code}"]
         options += ["holds=False"] * (not seen.holds)
         options += [f"weighing={_labels(seen.weighable)}"] if seen.weighable else []
+        numbers = ", ".join(_term(each, self._speller, lines) for each in seen.numbers)
+        options += [f"numbers=[{numbers}]"] * bool(numbers)
         self._add([*lines, f"world.observe({', '.join(options)})"], seen.span)
 
     def ask(self, ask: Ask, readings: Sequence[Reading]) -> None:

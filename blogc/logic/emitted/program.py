@@ -118,7 +118,9 @@ class Program:
                 world = World(scene, sites)
                 _placing(self._evidence, world)
                 for seen in more.evidence:
-                    world.observe(partial(machine.call, seen.goal), seen.holds)
+                    world.observe(
+                        partial(machine.call, seen.goal), seen.holds, numbers=seen.numbers
+                    )
                 answers = _placing(self._queries, world)
                 return answers | dict(zip(texts, map(world.ask, goals), strict=True))
 

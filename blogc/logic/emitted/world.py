@@ -24,10 +24,17 @@ class World:
         """Once it is not, nothing more is proved, as that may have no meaning."""
 
     def observe(
-        self, goal: Callable[[], Goals], holds: bool = True, weighing: Container[str] = ()
+        self,
+        goal: Callable[[], Goals],
+        holds: bool = True,
+        weighing: Container[str] = (),
+        numbers: Sequence[float] = (),
     ) -> None:
-        """`weighing` has the labels of the discrete choices to weight by, and not to draw."""
-        if self._possible and not observe(self._scene, goal, holds, weighing):
+        """`weighing` has the labels of the discrete choices to weight by, and not to draw.
+
+        `numbers` are those in the goal, which tell a constraint what is observed.
+        """
+        if self._possible and not observe(self._scene, goal, holds, weighing, numbers):
             self._possible = False
             self._sites.rule_out(self._scene.observation)
 
