@@ -193,3 +193,9 @@ def test_belief_propagation_is_exact_on_a_tree_and_says_that_it_is_approximate()
     posterior = blogc.parse(text).infer(method="bp")
     assert posterior["a"].probs["true"] == pytest.approx(0.24 / 0.31, abs=1e-5)
     assert posterior.as_json()["approximate"]
+
+
+def test_an_asserted_choice_makes_its_callers_uncertain():
+    text = ":- dynamic e/2. r(X,Y) :- e(X,Y). r(X,Y) :- r(X,Z), e(Z,Y). q :- r(a,_), !."
+    found = blogc.parse(text).query("assertz(0.5::e(a,b)), mc_sample(q, 1000, P)", seed=1)
+    assert abs(found[0]["P"] - 0.5) < 5 * math.sqrt(0.25 / 1000)

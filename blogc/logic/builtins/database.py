@@ -82,6 +82,11 @@ def _add(term: Term, *, first: bool) -> bool:
     if any(own.choice for own in clauses):
         NOW.scene.on_leaving(partial(setattr, machine, "next_choice", machine.next_choice))
         machine.next_choice += 1
+    if any(own.choice or own.body != "true" for own in clauses):  # callers may now be uncertain
+        for procedure in machine.procedures.values():
+            if procedure.certain:
+                NOW.scene.on_leaving(partial(setattr, procedure, "certain", True))
+                procedure.certain = False
     for own in clauses:
         if (name := indicator(own.head)) not in machine.procedures:
             machine.procedures[name] = Procedure(machine, name, [])
