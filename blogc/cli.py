@@ -177,7 +177,7 @@ def run(as_json: bool, **options: Any) -> None:
     model = _load(options)
     with progress_bar() as progress:
         posterior = model.infer(progress=progress, **options)
-    if not posterior.answers:
+    if not (posterior.answers or posterior.warnings):
         print("warning: nothing was asked: add a query statement, or --query", file=sys.stderr)
     show(posterior, as_json=as_json)
 

@@ -140,7 +140,7 @@ class LogicModel(Model):
             what = "--engine backend" if form == "auto" else f"--form {form}"
             raise UsageError(f"{what} needs --target pyro or --target numpyro")
         start, job = time.perf_counter(), Job(options, progress, lazy=form == "lazy")
-        posterior = self._inquire(lambda inquiry, asked: inquiry.answer(asked.readings, job))
+        posterior = self._inquire(lambda inquiry, asked: asked.answer(inquiry, job))
         sampling = posterior.seconds["infer"]
         seconds = {"compile": time.perf_counter() - start - sampling, "infer": sampling}
         return replace(posterior, seconds=seconds)

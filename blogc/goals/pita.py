@@ -34,9 +34,9 @@ from blogc.logic.arithmetic import value
 from blogc.logic.bindings import unify
 from blogc.logic.builtins.arguments import answers, items, natural, written
 from blogc.logic.builtins.table import builtin
-from blogc.logic.errors import LogicError
+from blogc.logic.errors import LogicError, ProgramFault
 from blogc.logic.grounder import Ground
-from blogc.logic.preparing import VIOLATED
+from blogc.logic.preparing import VIOLATED, decisions_taken
 from blogc.logic.questions import Ask, How, Question
 from blogc.logic.readings import Reading, leaves
 from blogc.logic.scene import NOW, Goals, Mode
@@ -46,6 +46,7 @@ if TYPE_CHECKING:
     from blogc.goals.proofs import Proof
 
 EXACT = Options("exact")
+_SHARED = "the evidence shares no variables with the query: it says that some instance holds"
 
 
 @dataclass(frozen=True)
@@ -59,10 +60,17 @@ class _Grounded:
 
     @staticmethod
     def of(
-        goals: Sequence[Term], evidence: Term = "true", *, whole: bool = False, decide: str = ""
+        goals: Sequence[Term],
+        evidence: Term = "true",
+        *,
+        whole: bool = False,
+        decide: str = "",
+        verbatim: bool = False,
     ) -> _Grounded:
         """A goal with variables is taken `whole` if it asks whether any instance holds."""
         machine, span = NOW.scene.machine, SESSION.span
+        if {*variables(evidence)}.intersection(variables(["", *goals])):
+            SESSION.warnings[_SHARED] = None
         goals, evidence = [*map(copy, goals)], copy(evidence)
         if any(isinstance(leaf, Symbolic) for leaf in leaves(["", evidence, *goals])):
             raise Ungroundable("a nested goal holds a random number")
@@ -70,7 +78,7 @@ class _Grounded:
         question = Question.of(machine, asks, [Goal(evidence, span)])
         check_conditioning(machine, question)
         with machine.intervening(question.interventions), not_exact(span):
-            found = Inquiry(machine, question).ground_fully(EXACT, decide)
+            found = Inquiry(machine, question).ground_fully(EXACT, decide, verbatim)
             readings = []
             for place, (ask, own) in enumerate(zip(asks, found.solutions, strict=True)):
                 if ask.how is How.HOLDS:
@@ -148,7 +156,7 @@ def prob_bar(goal: Term, *rest: Term) -> Goals:
 @builtin("prob_ind", 2, 3)
 def prob_ind(goal: Term, *rest: Term) -> Goals:
     """It takes all goals to be independent, and so evidence can only be impossible or not."""
-    found = _Grounded.of([goal], *rest[:-1])
+    found = _Grounded.of([goal], *rest[:-1], verbatim=True)
     exclusive = NOW.scene.machine.program.settings.get("or") == "exc"
     chances = _as_independent(found.circuit, exclusive)
     if not all(chances[ref] for ref, _ in found.circuit.evidence):
@@ -280,13 +288,23 @@ def abd_prob(goal: Term, result: Term, explanations: Term) -> bool:
 
 @builtin("dt_solve")
 def dt_solve(strategy: Term, result: Term) -> bool:
-    scene, atom, worth = NOW.scene, Var(), Var()
-    stated = scene.machine.call(["utility", atom, worth])
-    pairs = [pair for pair, _ in scene.solutions(["-", atom, worth], stated, Mode.ORDERED)]
-    found = _Grounded.of([pair[1] for pair in pairs], decide=DECISION)
-    best, sets = _best(found, DECISION, [float(value(pairs[ask][2])) for ask in found.asks])
-    chosen = make_list(make_list([decision]) for decision in sets[0])
+    utilities = [*_utilities()]
+    found = _Grounded.of([goal for goal, _ in utilities], decide=DECISION)
+    best, sets = _best(found, DECISION, [float(value(utilities[ask][1])) for ask in found.asks])
+    offered = (found.rule(ref).heads[0] for ref in found.marked(DECISION))
+    chosen = make_list(make_list([decision]) for decision in decisions_taken(sets[0], offered))
     return unify(strategy, chosen) and unify(result, best)
+
+
+def _utilities() -> Iterator[tuple[Term, Term]]:
+    """Each goal with its worth. It counts in the worlds where its rule holds."""
+    scene, goal = NOW.scene, ["utility", Var(), Var()]
+    if (procedure := scene.machine.procedures.get(("utility", 2))) and not procedure.certain:
+        for own in _Grounded.of([goal], decide=DECISION).instances:
+            yield [",", own, own[1]], own[2]
+    else:
+        for own, _ in scene.solutions(goal, scene.machine.call(goal), Mode.ORDERED):
+            yield own[1], own[2]
 
 
 def _diagram(goal: Term, text: Term, listing: Term, *marked: Term, law: str = "") -> bool:
@@ -322,3 +340,11 @@ def map_bdd_dot_string(goal: Term, *args: Term) -> bool:
 @builtin("bdd_dot_file", 3)
 def bdd_dot_file(*_: Term) -> bool:
     raise LogicError("a program cannot write a file", help="use bdd_dot_string/3")
+
+
+@builtin("set_pita", 2)
+@builtin("set_pitaind", 2)
+@builtin("set_mc", 2)
+def late_setting(*_: Term) -> bool:
+    help = "put it in the file, as in :- set_pita(depth, 5)."
+    raise ProgramFault("a goal cannot change a setting", help=help)

@@ -10,7 +10,8 @@ from typing import Any
 
 from blogc.diagnostics import Diagnostic, ModelError
 from blogc.frontend.prolog import Operators, write
-from blogc.goals.routes import MOST_STEPS, SCOUTING_WORK, SCOUTS
+from blogc.goals.jobs import Job
+from blogc.goals.routes import MOST_STEPS, SCOUTING_WORK, SCOUTS, Inquiry
 from blogc.goals.session import check_conditioning
 from blogc.ir.rules import Goal
 from blogc.ir.terms import (
@@ -30,6 +31,7 @@ from blogc.logic.machine import Machine
 from blogc.logic.questions import Ask, How, Question
 from blogc.logic.readings import Reading, at, leaves, paths
 from blogc.logic.traces import Dice, Tree
+from blogc.runtime.results import Posterior
 
 MAX_INSTANCES = 100_000
 CONTINUOUS = ("gaussian", "uniform_dens", "beta", "gamma", "exponential", "dirichlet", "user")
@@ -61,6 +63,21 @@ class Queries:
         except LogicError as error:
             raise placed(error, question.evidence[0].span) from None
         return Queries(machine, goals, question)
+
+    def answer(self, inquiry: Inquiry, job: Job) -> Posterior:
+        """It warns of each query that has no instance to list."""
+        unanswered: list[Goal] = []
+
+        def reader(answers: Sequence[Sequence[Term]]) -> list[Reading]:
+            asks = zip(self.goals, self.question.asks, answers, strict=True)
+            unanswered[:] = [goal for goal, ask, own in asks if ask.how is How.SET and not own]
+            return self.readings(answers)
+
+        posterior = inquiry.answer(reader, job)
+        notes = [f"no answer was found to {write(g.term, names=g.names)}" for g in unanswered]
+        if not self.goals and ("utility", 2) in self.machine.procedures:
+            notes = ["nothing was asked: decide with blogc query FILE 'dt_solve(S, V)'"]
+        return replace(posterior, warnings=(*posterior.warnings, *notes))
 
     def readings(self, answers: Sequence[Sequence[Term]]) -> list[Reading]:
         """Given some answers to each ask. An instance that two queries share is listed once."""

@@ -16,8 +16,8 @@ from blogc.ground.structure import is_boolean
 from blogc.ir.circuit import Circuit
 from blogc.ir.terms import Term, Ungroundable
 from blogc.logic.callgraph import CHANGES
-from blogc.logic.errors import LogicError
-from blogc.logic.grounder import Ground, TooLarge, ground
+from blogc.logic.errors import LogicError, diagnostic
+from blogc.logic.grounder import Ground, MeetsError, TooLarge, ground
 from blogc.logic.lazy import PACE, LazyTarget, Watch
 from blogc.logic.machine import Machine
 from blogc.logic.questions import Ask, How, Question
@@ -87,9 +87,9 @@ class Inquiry:
         span = self.question.evidence[max(failure.observation, 0)].span
         return ModelError(Diagnostic(message, span, help=help))
 
-    def ground_fully(self, options: Options, deciding: str = "") -> Ground:
+    def ground_fully(self, options: Options, deciding: str = "", verbatim: bool = False) -> Ground:
         steps = int(min(STEPS_PER_SECOND * options.time, MOST_EXACT_STEPS))
-        return ground(self.machine, self.question, steps, deciding)
+        return ground(self.machine, self.question, steps, deciding, verbatim=verbatim)
 
     def ground(self, samples: int, least_steps: int = 0) -> Ground:
         """It gives up where resolving so many worlds would be nearly as quick."""
@@ -189,12 +189,18 @@ class Inquiry:
 
 
 @contextmanager
-def not_exact(span: Span, what: str = "an exact answer") -> Iterator[None]:
+def not_exact(span: Span, option: str = "") -> Iterator[None]:
+    """Without the `option` that asks for exactness, it is a goal that does."""
+    what = option or "an exact answer"
     try:
         yield
+    except MeetsError as reason:
+        found = diagnostic(reason.error)
+        help = found.help or f"{what} tries every proof: if no world takes this one, sample instead"
+        raise UnsuitedError(replace(found, help=help)) from None
     except Ungroundable as reason:
         help = "sample it: with --method auto, or with a goal such as mc_sample(Goal, 10000, P)"
-        if isinstance(reason, TooLarge):
+        if option and isinstance(reason, TooLarge):
             help += ", or allow more --time if it is finite"
         message = f"{what} needs a finite ground program, but {reason}"
         raise UnsuitedError(Diagnostic(message, span, help=help)) from None

@@ -115,6 +115,8 @@ def solve(
     trace = Trace(Dice(seed))
     scene = Sampling(machine, trace)
     vars(SESSION).update(vars(_Session(scene, goal.span, threads, progress)))
+    if machine.program.problog and machine.program.evidence:
+        SESSION.warnings["the evidence facts are for blogc run: a goal does not use them"] = None
     names = {name: var for var, name in goal.names.items() if not name.startswith("_")}
     operators = Operators(machine.program.operators)
     answers, charts = [], dict[tuple[int, str], Term]()

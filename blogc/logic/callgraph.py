@@ -73,6 +73,11 @@ def calls(goal: Term, own: Container[Indicator], more: int = 0) -> Iterator[Indi
         pending += ((args[at], added) for at, added in reversed(places.items()) if at < arity)
 
 
+def goal_places(name: Indicator) -> list[int]:
+    """The arguments that a built-in calls just as they are."""
+    return [place for place, added in _GOALS.get(name, {}).items() if not added]
+
+
 def _draws(expression: Term) -> bool:
     if is_compound(expression):
         return expression[0] == "random" or any(map(_draws, expression[1:]))

@@ -50,3 +50,11 @@ class Formulas:
     def negation(self, part: Ref) -> Ref:
         """Two in a row do not cancel: `p :- \\+ \\+ p` is not `p :- p`."""
         return TRUE - part if part in (FALSE, TRUE) else self.shared(Negation(part))
+
+
+class Verbatim(Formulas):
+    """It keeps the parts that repeat or contradict each other, and tells all proofs apart."""
+
+    def both(self, parts: Iterable[Ref]) -> Ref:
+        own = tuple(part for part in parts if part != TRUE)
+        return FALSE if FALSE in own else self.fresh(Both(own)) if own else TRUE

@@ -12,6 +12,7 @@ from blogc.ir.terms import Term, Ungroundable, variant
 from blogc.logic.bindings import WAKERS
 from blogc.logic.effort import Exhausted, allowing
 from blogc.logic.errors import LogicError, ProgramFault, placed
+from blogc.logic.formulas import Verbatim
 from blogc.logic.grounding import Grounding
 from blogc.logic.machine import Machine, subsumes
 from blogc.logic.questions import Ask, How, Question
@@ -23,6 +24,12 @@ Solutions = list[tuple[Term, Ref]]
 
 class TooLarge(Ungroundable):
     """It may be finite, but takes more steps than were allowed."""
+
+
+class MeetsError(Ungroundable):
+    def __init__(self, error: Exception) -> None:
+        super().__init__(f"some proof meets an error: {error}")
+        self.error = error
 
 
 @dataclass(frozen=True)
@@ -73,9 +80,13 @@ class Ground:
         return tuple((ref, self.scene.number(number)) for ref, number in cases)
 
 
-def ground(machine: Machine, question: Question, steps: int, deciding: str = "") -> Ground:
+def ground(
+    machine: Machine, question: Question, steps: int, deciding: str = "", *, verbatim: bool = False
+) -> Ground:
     """Raises `Ungroundable`, also for an error that perhaps no world meets."""
     scene = Grounding(machine, deciding)
+    if verbatim:
+        scene.formulas = Verbatim()
     try:
         with scene, allowing(steps):
             evidence = []
@@ -92,7 +103,7 @@ def ground(machine: Machine, question: Question, steps: int, deciding: str = "")
     except ProgramFault as fault:
         raise placed(fault, step.span) from None
     except (LogicError, ArithmeticError) as error:
-        raise Ungroundable(f"some proof meets an error: {error}") from None
+        raise MeetsError(placed(error, step.span)) from None
     return Ground(scene, evidence, solutions)
 
 

@@ -218,6 +218,60 @@ select_weighted(Id, Weights, Xs, X, Rest) :-
 
 P::'$stops'([P|_Shares], _Items, _Id).
 
+% Matrices, as lists of rows.
+
+list0(N, Zeros) :- make_list(N, 0, Zeros).
+
+transpose([], []).
+transpose([Row|Rows], Columns) :- '$columns'(Row, [Row|Rows], Columns).
+'$columns'([], Rows, []) :- maplist(=([]), Rows).
+'$columns'([_|More], Rows, [Column|Columns]) :-
+    maplist('$first', Rows, Column, Rests), '$columns'(More, Rests, Columns).
+'$first'([X|Xs], X, Xs).
+
+matrix_sum(A, B, C) :- maplist(maplist('$add_times'(1)), A, B, C).
+matrix_diff(A, B, C) :- maplist(maplist('$add_times'(-1)), A, B, C).
+matrix_mult_scal(A, K, B) :- maplist(maplist('$add_times'(K, 0)), A, B).
+matrix_div_scal(A, K, B) :- maplist(maplist('$over'(K)), A, B).
+'$add_times'(K, X, Y, Z) :- Z is X + K * Y.
+'$over'(K, X, Y) :- Y is X / K.
+
+dot_product(Xs, Ys, Sum) :- foldl('$add_product', Xs, Ys, 0, Sum).
+'$add_product'(X, Y, S0, S) :- S is S0 + X * Y.
+
+matrix_multiply(A, B, C) :- transpose(B, Columns), maplist('$row_times'(Columns), A, C).
+'$row_times'(Columns, Row, Products) :- maplist(dot_product(Row), Columns, Products).
+
+matrix_identity(N, M) :- make_list(N, 1, Ones), matrix_diagonal(Ones, M).
+matrix_diagonal([], []).
+matrix_diagonal([X|Xs], [[X|Zeros]|Rows]) :-
+    length(Xs, N), list0(N, Zeros), matrix_diagonal(Xs, Rests), maplist('$first', Rows, Zeros, Rests).
+
+cholesky_decomposition([], []).
+cholesky_decomposition([[X|Xs]|Rows], [[Root|Zeros]|Lower]) :-
+    Root is sqrt(X), length(Xs, N), list0(N, Zeros),
+    maplist('$eliminate'([X|Xs]), Rows, Rest), cholesky_decomposition(Rest, Inner),
+    maplist('$over'(Root), Xs, Column), maplist('$first', Lower, Column, Inner).
+
+determinant(M, D) :- '$reduce'(M, [], _, 1, D).
+matrix_inv_triang(M, Inverse) :- matrix_inversion(M, Inverse).
+matrix_inversion(M, Inverse) :-
+    length(M, N), matrix_identity(N, Unit), maplist(append, M, Unit, Rows),
+    '$reduce'(Rows, [], Inverse, 1, _),
+    ( var(Inverse) -> throw(error(evaluation_error(singular_matrix), _)) ; true ).
+
+% Gauss-Jordan elimination, which drops each column as it is cleared.
+'$reduce'([], Done, Done, D, D).
+'$reduce'([Row|Rows], Done, Reduced, D0, D) :-
+    foldl('$larger', Rows, Row, [X|Xs]),
+    (   X =:= 0 -> D = 0
+    ;   once(nth0(Place, [Row|Rows], [X|Xs], Others)), D1 is D0 * X * (-1) ** Place,
+        maplist('$eliminate'([X|Xs]), Others, Left), maplist('$eliminate'([X|Xs]), Done, Above),
+        maplist('$over'(X), Xs, Own), append(Above, [Own], Next), '$reduce'(Left, Next, Reduced, D1, D)
+    ).
+'$larger'([X|Xs], [Y|Ys], Row) :- ( abs(X) > abs(Y) -> Row = [X|Xs] ; Row = [Y|Ys] ).
+'$eliminate'([X|Xs], [Y|Ys], Zs) :- K is -Y / X, maplist('$add_times'(K), Ys, Xs, Zs).
+
 % ProbLog's lists and apply.
 
 proper_length(List, Length) :- is_list(List), length(List, Length).
@@ -242,6 +296,28 @@ scanl(Goal, Xs, First, [First|Later]) :- '$scan'(Xs, Goal, First, Later).
 % Each key of some pairs (Key, Value), with its values.
 enum_groups(Pairs, Key, Values) :- bagof(Value, member((Key, Value), Pairs), Values).
 enum_groups(Keys, Items, Key, Values) :- zip(Keys, Items, Pairs), enum_groups(Pairs, Key, Values).
+
+% Each run of lists [Key|Rest] with one key, as [Key, Rests], the latest first.
+groupby([], []).
+groupby([[Key|Rest]|Rows], Groups) :- '$runs'(Rows, Key, [Rest], Groups).
+
+'$runs'([], Key, Seen, [[Key, Seen]]).
+'$runs'([[Next|Rest]|Rows], Key, Seen, Groups) :-
+    (   Next = Key -> '$runs'(Rows, Key, [Rest|Seen], Groups)
+    ;   Groups = [[Key, Seen]|Later], '$runs'(Rows, Next, [Rest], Later)
+    ).
+
+sub_list(List, Before, Length, After, Part) :-
+    append(Before, Rest, List), append(Part, After, Rest), length(Part, Length).
+
+atomic_concat(A, B, Whole) :- atomic_list_concat([A, B], Whole).
+
+% ProbLog's string.
+
+concat(Parts, Whole) :- join('', Parts, Whole).
+lst2str(Parts, Whole) :- join('', Parts, Whole).
+str2lst(Text, Characters) :- atom_chars(Text, Characters).
+str2int(Text, Number) :- atom_number(Text, Number), integer(Number).
 
 % ProbLog's aggregate and collect.
 
@@ -298,6 +374,10 @@ subsumes_chk(General, Specific) :- subsumes_term(General, Specific).
 primitive(Term) :- atomic(Term).
 simple(Term) :- \+ compound(Term).
 nocache(_, _).
+sample_uniform1(Id, Xs, X) :- select_uniform(Id, Xs, X, _).
+on_fail(Goal, Otherwise) :- ( call(Goal) *-> true ; call(Otherwise) ).
+
+'$with_words'(Name, Words) :- join(' ', Words, Text), call(Name, Text).
 
 '$starts_list'(Term) :- nonvar(Term), '$ends_list'(Term).
 '$ends_list'(Term) :- ( var(Term) -> true ; Term = [_|Rest] -> '$ends_list'(Rest) ; Term == [] ).

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Container, Iterable
+from collections.abc import Callable, Container, Iterable, Sequence
 from dataclasses import replace
+from difflib import get_close_matches
 
 from blogc.diagnostics import NOWHERE, Diagnostic, ModelError, Source
 from blogc.frontend import prolog
-from blogc.ir.rules import Clause, LogicProgram
+from blogc.ir.rules import DECISION, Clause, LogicProgram
 from blogc.ir.terms import (
     Indicator,
     Term,
@@ -18,14 +19,23 @@ from blogc.ir.terms import (
     has_functor,
     indicator,
     is_compound,
+    make_list,
+    split_list,
     variables,
+    variant,
 )
+from blogc.logic.builtins.output import STREAMS
+from blogc.logic.callgraph import calls, goal_places
 from blogc.logic.translation import COMPARISONS, CONTROL
 
 VIOLATED = "$violated"
 """Holds if some constraint on abduction is broken."""
 DEFAULT_DEPTH = 5
+_PICKS = "$picks"
+_STATED = {"query": "query(Goal)", "evidence": "evidence(Goal) or evidence(Goal, false)"}
+_OF_ANY_ARITY = ("write", "writeln", "writenl", "debugprint", "error")
 _PYTHONS = {("/", 2): "divide", ("//", 2): "div", ("integer", 1): "truncate", ("round", 1): "rint"}
+_PYTHONS |= {("exp", 2): "**"}
 _SCOPES = """
 :- use_module(library(scope)).
 Scope:Goals :- nonvar(Goals), Goals = (First, Rest), Scope:First, Scope:Rest.
@@ -36,9 +46,11 @@ _:Goal :- nonvar(Goal), Goal \\= (_, _), try_call(Goal).
 
 def prepare(program: LogicProgram) -> LogicProgram:
     for step in (
+        _noting_misspelling,
         _as_in_problog,
         _with_values,
         _with_constraints,
+        _with_alternatives,
         _with_scopes,
         _with_single_choices,
         _bounded,
@@ -68,6 +80,33 @@ def _extended(goal: Term, last: Term, name: str = "{}") -> Term:
     return compound(name.replace("{}", indicator(goal)[0], 1), *arguments(goal), last)
 
 
+def _noting_misspelling(program: LogicProgram) -> LogicProgram:
+    """`evidense(a).` is a sound fact, which would leave the answers unconditioned."""
+    alike = {
+        name: near[0]
+        for name, clauses in program.predicates.items()
+        if program.problog and name[1] and clauses
+        if (near := get_close_matches(name[0], _STATED, 1, 0.8))
+    }
+    if not alike:
+        return program
+    goals = [goal.term for goal in (*program.queries, *program.evidence)]
+    goals += (goal.given for goal in (*program.queries, *program.evidence))
+    goals += (clause.body for clause in _clauses(program))
+    called = {name for goal in goals for name in calls(goal, ())}
+    found = (
+        Diagnostic(
+            f"nothing calls {name[0]}/{name[1]}",
+            program.predicates[name][0].span,
+            help=f"did you mean {_STATED[near]}?",
+            warning=True,
+        )
+        for name, near in alike.items()
+        if name not in called
+    )
+    return replace(program, warnings=(*program.warnings, *found))
+
+
 def _as_in_problog(program: LogicProgram) -> LogicProgram:
     """There, `4/2` is 2.0, `//` rounds down, and a list may have an unbound end."""
 
@@ -80,9 +119,13 @@ def _as_in_problog(program: LogicProgram) -> LogicProgram:
         name, arity = called = indicator(goal)
         if called == ("is_list", 1) and called not in program.predicates:
             return compound("$starts_list", goal[1])
-        if called in (("findall", 3), ("forall", 2)):
-            first = _each_goal(goal[1], changed) if name == "forall" else goal[1]
-            return compound(name, first, _each_goal(goal[2], changed), *goal[3:])
+        if called in program.predicates:
+            return goal
+        if name in _OF_ANY_ARITY and arity > 1 and goal[1] not in STREAMS:
+            return compound("$with_words", name, make_list(goal[1:]))
+        if places := goal_places(called):
+            parts = enumerate(goal[1:])
+            return compound(name, *(_each_goal(x, changed) if i in places else x for i, x in parts))
         if arity == 2 and (name == "is" or name in COMPARISONS):
             return compound(
                 name, goal[1] if name == "is" else evaluated(goal[1]), evaluated(goal[2])
@@ -118,6 +161,34 @@ def _with_constraints(program: LogicProgram) -> LogicProgram:
     return (
         replace(program, predicates={**program.predicates, (VIOLATED, 0): own}) if own else program
     )
+
+
+def _with_alternatives(program: LogicProgram) -> LogicProgram:
+    """`?::a; ?::b; ?::c` takes exactly one: the first that is picked, or else the last."""
+    picks: list[Clause] = []
+
+    def changed(clause: Clause) -> Clause:
+        if not (choice := clause.choice) or choice.law != DECISION or len(choice.heads) == 1:
+            return clause
+        group = compound("", choice.number, make_list(choice.heads), *choice.key)
+        own = [compound(_PICKS, place, group) for place in range(len(choice.heads) - 1)]
+        if (place := clause.outcome) == 0:
+            head = compound(_PICKS, Var(), group)
+            pick = replace(choice, key=(*variables(head),), heads=(head,))
+            picks.append(replace(clause, head=head, body="true", choice=pick))
+        tests = [*(["\\+", earlier] for earlier in own[:place]), *own[place : place + 1]]
+        return Clause(clause.head, chain(",", [clause.body, *tests]), clause.span, clause.names)
+
+    clauses = [*map(changed, _clauses(program))]
+    return _of_clauses(program, [*clauses, *picks]) if picks else program
+
+
+def decisions_taken(taken: Sequence[Term], offered: Iterable[Term]) -> list[Term]:
+    """As the program spells them, given the decisions that stand for its alternatives."""
+    picks = {variant(own[2], {}): (own[2], -1) for own in offered if has_functor(own, _PICKS, 2)}
+    picks |= {variant(own[2], {}): (own[2], own[1]) for own in taken if has_functor(own, _PICKS, 2)}
+    plain = [own for own in taken if not has_functor(own, _PICKS, 2)]
+    return plain + [split_list(group[2])[0][place] for group, place in picks.values()]
 
 
 def _with_scopes(program: LogicProgram) -> LogicProgram:

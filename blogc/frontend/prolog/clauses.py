@@ -144,6 +144,8 @@ def _is_marked_clause(term: Term) -> bool:
 
 def _annotated(term: Term, body: Term, span: Span, colon: Colon) -> tuple[Term, Term]:
     """One alternative of a head, and its annotation or None."""
+    if _is_reversed(term):
+        raise Fault("this probability is on the wrong side", span, "write 0.3::a, or a:0.3")
     if has_functor(term, "::", 2):
         if has_functor(term[2], ":", 2) and isinstance(term[2][2], int | float):
             raise Fault("this head has two probabilities", span)
@@ -165,6 +167,13 @@ def _annotated(term: Term, body: Term, span: Span, colon: Colon) -> tuple[Term, 
             raise Fault(f"{shortened(write(label))} is not a probability or a density", span)
         laws.density(label, span, with_value=True)
     return head, label
+
+
+def _is_reversed(term: Term) -> bool:
+    """`a::0.3` or `0.3:a`. A scope may be a whole number."""
+    if has_functor(term, "::", 2):
+        return isinstance(term[2], int | float) and is_callable(term[1])
+    return has_functor(term, ":", 2) and isinstance(term[1], float) and is_callable(term[2])
 
 
 def _is_computed(label: Term, body: Term) -> bool:

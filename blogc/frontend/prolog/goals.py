@@ -29,6 +29,8 @@ def stated(head: Term, span: Span, *, has_body: bool = False) -> Term:
     truth = head[2] if len(head) == 3 else "true"
     if truth in ("true", "false"):
         return goal if truth == "true" else opposite
+    if truth == "none":
+        return "true"
     if type(truth) is not Var or not has_body:
         raise Fault("the second argument of evidence must be true or false", span)
     holds = compound(",", compound("==", truth, "true"), goal)

@@ -39,6 +39,7 @@ def clause_with_chance(head: Term, body: Term, chance: Term) -> Goals:
             yield
 
 
-@builtin("concat")
-def concat(parts: Term, whole: Term) -> bool:
-    return unify(whole, "".join(written(part, quoted=False) for part in items(parts)))
+@builtin("join")
+def join(separator: Term, parts: Term, whole: Term) -> bool:
+    between, *words = (written(part, quoted=False) for part in (separator, *items(parts)))
+    return unify(whole, between.join(words))
