@@ -41,7 +41,7 @@ def _explanations(found: Ground, circuit: Circuit, query: Asked) -> Iterator[Exp
     ranked = [(math.exp(proof.log_probability), proof) for proof in proofs]
     given = False
     if circuit.evidence and proofs:
-        with suppress(exact.TooCostly):
+        with suppress(exact.TooCostly, exact.ImpossibleEvidence):  # inference reports the latter
             queries = [Asked("", condition_of(found, proof)) for proof in proofs]
             compiled = exact.compile_exact(replace(circuit, queries=queries), exact.CHEAP)
             pairs = zip(compiled.solve().probabilities, proofs, strict=True)

@@ -204,7 +204,7 @@ def most_probable(goal: Term, result: Term, explanation: Term) -> bool:
     terms = [
         rule.term([place], listed=False) for rule, place in sorted(rules, key=lambda r: r[0].number)
     ]
-    return unify(result, number(chance)) and unify(explanation, make_list(terms * (chance > 0)))
+    return unify(result, number(chance)) and unify(explanation, make_list(terms))
 
 
 def _proofs(found: _Grounded, query: int, most: int) -> list[Proof]:

@@ -83,12 +83,13 @@ class Question:
                 )
             return labels[name]
 
+        def acts(goal: Term) -> bool:
+            return has_functor(goal, "do", 1) and ("do", 1) not in machine.procedures
+
         for goal in evidence:
             parts = operands(copy(goal.term), ",")
-            interventions += [
-                x for p in parts if has_functor(p, "do", 1) for x in operands(p[1], ",")
-            ]
-            for group in _linked([p for p in parts if not has_functor(p, "do", 1) and p != "true"]):
+            interventions += [x for p in parts if acts(p) for x in operands(p[1], ",")]
+            for group in _linked([p for p in parts if not acts(p) and p != "true"]):
                 term = chain(",", group)
                 holds = not (has_functor(term, "\\+", 1) or has_functor(term, "not", 1))
                 term = term if holds else deref(term[1])

@@ -113,3 +113,19 @@ A, S = np.array([[0, 2, 1], [1, 5, -3], [4, 1, 2]]), np.array([[4, 2, 1], [2, 5,
 def test_matrices(goal, truth):
     (found,) = ask("", f"_A = {A.tolist()}, _S = {S.tolist()}, {goal}")
     np.testing.assert_allclose(found["X"], truth, atol=1e-12)
+
+
+def test_impossible_evidence_is_named_when_proofs_are_wanted():
+    model = blogc.parse("0.5::a. 0.5::b. evidence(a). evidence(a, false). query(b).", "m.pl")
+    with pytest.raises(ModelError, match="the evidence is impossible"):
+        model.infer(explain=True)
+
+
+def test_map_explains_what_is_too_improbable_for_a_float():
+    text = "map_query a:0.5. b:1.0e-200 :- a. c:1.0e-200 :- b."
+    assert ask(text, "map(c, _, [rule(_, Head, _, _)])")[0]["Head"] == "a"
+
+
+def test_a_programs_own_do_is_observed():
+    text = "0.5::a. do(x) :- a. evidence(do(x)). query(a)."
+    assert chances(text) == {"a": pytest.approx(1)}

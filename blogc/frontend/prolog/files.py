@@ -20,6 +20,8 @@ def consulted(specification: Term, span: Span) -> Source:
     if not all(type(part) is str and part.isprintable() for part in parts):
         raise Fault(f"{shortened(write(specification))} is not the name of a file", span)
     name = "/".join(parts)
+    if name.lower().endswith(".py"):
+        raise Fault("a Python module cannot be used", span, "write its predicates in Prolog")
     exact = name.lower().endswith(SUFFIXES)
     base = os.path.join(os.path.dirname(span.source.name), name)
     for path in [base] if exact else [base + suffix for suffix in SUFFIXES]:
