@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Container, Iterable, Sequence
 from dataclasses import replace
 from difflib import get_close_matches
@@ -24,6 +25,7 @@ from blogc.ir.terms import (
     variables,
     variant,
 )
+from blogc.logic.builtins.arguments import subterms
 from blogc.logic.builtins.output import STREAMS
 from blogc.logic.callgraph import calls, goal_places
 from blogc.logic.translation import COMPARISONS, CONTROL
@@ -32,6 +34,7 @@ VIOLATED = "$violated"
 """Holds if some constraint on abduction is broken."""
 DEFAULT_DEPTH = 5
 _PICKS = "$picks"
+_DOTTED = re.compile(r"\.[^\W\d]")
 _STATED = {"query": "query(Goal)", "evidence": "evidence(Goal) or evidence(Goal, false)"}
 _OF_ANY_ARITY = ("write", "writeln", "writenl", "debugprint", "error")
 _PYTHONS = {("/", 2): "divide", ("//", 2): "div", ("integer", 1): "truncate", ("round", 1): "rint"}
@@ -48,6 +51,7 @@ def prepare(program: LogicProgram) -> LogicProgram:
     for step in (
         _noting_misspelling,
         _as_in_problog,
+        _without_dicts,
         _with_values,
         _with_constraints,
         _with_alternatives,
@@ -136,6 +140,18 @@ def _as_in_problog(program: LogicProgram) -> LogicProgram:
         for clause in _clauses(program):
             if clause.body != "true":
                 clause.body = _each_goal(clause.body, changed)
+    return program
+
+
+def _without_dicts(program: LogicProgram) -> LogicProgram:
+    """`Chart.data` is only a term here, so a goal that holds it would quietly fail."""
+
+    def changed(goal: Term) -> Term:
+        return "$reads_dict" if any(has_functor(x, "$dot", 2) for x in subterms(goal)) else goal
+
+    for clause in _clauses(program):
+        if clause.body != "true" and _DOTTED.search(clause.span.text):
+            clause.body = _each_goal(clause.body, changed)
     return program
 
 

@@ -129,3 +129,8 @@ def test_map_explains_what_is_too_improbable_for_a_float():
 def test_a_programs_own_do_is_observed():
     text = "0.5::a. do(x) :- a. evidence(do(x)). query(a)."
     assert chances(text) == {"a": pytest.approx(1)}
+
+
+def test_reading_a_dict_is_an_error_and_not_a_failure():
+    with pytest.raises(ModelError, match=r"m\.pl:2:1: this clause reads a field of a dict"):
+        ask("0.5::a.\nq(X) :- bar(0.5, C), [X|_] = C.data.columns.", "q(X)")

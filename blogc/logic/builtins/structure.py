@@ -31,6 +31,7 @@ from blogc.logic.builtins.arguments import (
     wrong,
 )
 from blogc.logic.builtins.table import builtin
+from blogc.logic.errors import ProgramFault
 
 builtin("var")(is_unbound)
 builtin("nonvar")(lambda term: type(deref(term)) is not Var)
@@ -101,3 +102,9 @@ def _numbervars(term: Term, start: Term = 0, end: Term = None) -> bool:
     first, free = integer(start), variables(term)
     named = all(unify(var, ("$VAR", n)) for n, var in enumerate(free, first))
     return named and (end is None or unify(end, first + len(free)))
+
+
+@builtin("$reads_dict", 0)
+def reads_dict() -> bool:
+    help = "ask for a chart of histogram/2 or density/2 as it is, or for the samples"
+    raise ProgramFault("this clause reads a field of a dict, which only SWI-Prolog has", help=help)
