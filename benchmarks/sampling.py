@@ -7,6 +7,7 @@ import sys
 from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import click
 from peers import PeerAnswer, run_swift
@@ -35,7 +36,7 @@ def disagreements(ours: blogc.Posterior, theirs: Sequence[PeerAnswer]) -> Iterat
                 yield f"{answer.query}, {label}: blogc {own:.5f}, Swift {other:.5f}"
 
 
-def _times(model: blogc.Model) -> int:
+def _times(model: Any) -> int:
     """How many steps a filter takes: from 0 to the latest time that is mentioned."""
     calendar = Calendar(model.ir)
     times = [time for each in model.ir.observations for time in calendar.of_rows(each)]

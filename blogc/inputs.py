@@ -30,12 +30,15 @@ def tables(given: Any) -> list[Source]:
 
 
 def named_tables(given: Any) -> list[Source]:
-    """For a logic program, in which a table's name is that of its predicate."""
+    """For a logic program, in which a table's name is that of its predicate.
+
+    A file that is named twice is read once, as a fact that is stated twice is likelier.
+    """
     if isinstance(given, Mapping):
         return [Source(f"{name}.csv", _table(table, 1).text) for name, table in given.items()]
     if not all(isinstance(table, str | os.PathLike) for table in several(given)):
         raise UsageError('a DataFrame needs the name of its predicate, as in data={"road": frame}')
-    return tables(given)
+    return tables([*{os.path.realpath(path): path for path in several(given)}.values()])
 
 
 def texts(given: Texts) -> list[str]:

@@ -11,12 +11,13 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from blogc import inputs
 from blogc.diagnostics import NOWHERE, Diagnostic, Source, UnsuitedError, UsageError
 from blogc.frontend import prolog
-from blogc.goals import mc, pita  # noqa: F401 (they enter their built-ins)
+from blogc.goals import predicates  # noqa: F401 (it enters the built-ins)
 from blogc.goals.faults import check_defined, request
 from blogc.goals.jobs import Job
 from blogc.goals.queries import Queries
 from blogc.goals.routes import Inquiry
 from blogc.goals.session import Solutions, solve
+from blogc.goals.starting import started
 from blogc.inputs import Texts
 from blogc.ir.rules import Goal, LogicProgram
 from blogc.logic.machine import Machine
@@ -38,7 +39,7 @@ def read(sources: list[Source], data: Any, plugins: Any) -> LogicModel:
     if inputs.several(plugins):
         raise UsageError("a logic program takes no plug-ins: write a user density in Prolog")
     tables = inputs.named_tables(data)
-    return LogicModel(deeply(lambda: Machine(prepare(prolog.read(sources, tables)))))
+    return LogicModel(deeply(lambda: started(prepare(prolog.read(sources, tables)))))
 
 
 class LogicModel(Model):

@@ -16,6 +16,8 @@ def pytest_configure(config):
     folder = tempfile.TemporaryDirectory(prefix="blogc-tests-")
     patch = pytest.MonkeyPatch()
     patch.setenv("BLOGC_CACHE", folder.name)
+    patch.setenv("OMP_NUM_THREADS", "1")  # the workers already fill the cores
+    patch.setenv("XLA_FLAGS", "--xla_backend_optimization_level=0")  # compiling is most of a run
     config.add_cleanup(folder.cleanup)
     config.add_cleanup(patch.undo)
 

@@ -11,7 +11,7 @@ from pytest import approx
 
 from blogc.analysis.wellformed import judge
 from blogc.diagnostics import Source
-from blogc.frontend import read
+from blogc.frontend.blog.checker import read
 
 
 def program(text):

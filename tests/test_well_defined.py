@@ -7,7 +7,7 @@ import pytest
 
 from blogc.analysis.wellformed import judge
 from blogc.diagnostics import Source
-from blogc.frontend import read
+from blogc.frontend.blog.checker import read
 
 TOWNS = "type Town; distinct Town Ayr, Bude, Cork;"
 LEADER = "random Town Leader ~ UniformChoice({t for Town t});"

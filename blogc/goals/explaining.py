@@ -10,7 +10,7 @@ from itertools import islice
 
 from blogc import exact
 from blogc.frontend.prolog import write
-from blogc.goals.pita import condition_of
+from blogc.goals.grounded import condition_of
 from blogc.goals.proofs import Proof, likeliest
 from blogc.goals.queries import Queries
 from blogc.goals.routes import Inquiry, not_exact

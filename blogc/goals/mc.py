@@ -11,7 +11,7 @@ from itertools import starmap
 from typing import Any
 
 from blogc.goals.charts import argbar_chart, bar_chart
-from blogc.goals.jobs import Job
+from blogc.goals.jobs import FEW_SAMPLES, Job
 from blogc.goals.routes import Inquiry
 from blogc.goals.session import SESSION, check_conditioning
 from blogc.goals.values import Values, sampled_values
@@ -37,6 +37,7 @@ from blogc.logic.errors import LogicError
 from blogc.logic.questions import Ask, How, Question
 from blogc.logic.readings import Path, Reading, paths
 from blogc.logic.scene import NOW
+from blogc.logic.traces import Dice, Tree
 from blogc.runtime.options import Options
 from blogc.runtime.results import Posterior
 
@@ -44,6 +45,7 @@ METHODS = {"": "lw", "rejection_": "rejection", "mh_": "mh", "gibbs_": "gibbs", 
 METHODS |= {"particle_": "smc"}
 OPTIONS = ("successes", "failures", "mix", "lag", "block", "bar")
 MOST_ARGUMENTS = 8
+MOST_TREES = 64
 
 
 @dataclass
@@ -93,14 +95,28 @@ def _copied(ask: tuple[Term, How, Term]) -> tuple[How, Term, Term]:
 
 
 def _probability(call: _Call, result: Term) -> bool:
-    (answer,) = call.answer(How.HOLDS, "true", lambda _: [Reading(written(call.goal), 0)])
-    chance = answer.probs.get("true", 0.0)
+    if not call.evidence and call.count < FEW_SAMPLES and NOW.scene is not SESSION.scene:
+        chance = _share(call)
+    else:
+        (answer,) = call.answer(How.HOLDS, "true", lambda _: [Reading(written(call.goal), 0)])
+        chance = answer.probs.get("true", 0.0)
     hits = round(chance * call.count)
     return unify(result, number(chance)) and call.gives(
         successes=lambda: hits,
         failures=lambda: call.count - hits,
         bar=lambda: bar_chart(hits, call.count - hits),
     )
+
+
+def _share(call: _Call) -> float:
+    """Of a few worlds, for a goal that each outer world asks about and that needs no error."""
+    machine, dice = NOW.scene.machine, Dice(below(2**53))
+    if (key := ("mc", variant(call.goal, {}))) not in machine.estimates:
+        if len(machine.estimates) >= MOST_TREES:
+            machine.estimates.clear()
+        machine.estimates[key] = Tree(machine, Question((Ask(copy(call.goal), SESSION.span),)))
+    worlds = map(machine.estimates[key].world, [dice] * call.count)
+    return sum(world.answers == [True] for world in worlds) / call.count
 
 
 def _expectation(call: _Call, template: Term, result: Term) -> bool:

@@ -93,6 +93,8 @@ class LogicProgram:
     """Those that a cplint file defines only outside its probabilistic block."""
     constraints: tuple[Clause, ...] = ()
     """On abduction: `:- c, e` and `0.1 :- c, e`, as clauses whose head is `false`."""
+    startup: tuple[Goal, ...] = ()
+    """The directives that are goals to run."""
     problog: bool = False
     """It is written for ProbLog, whose arithmetic is Python's."""
     libraries: frozenset[str] = frozenset()

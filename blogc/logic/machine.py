@@ -79,8 +79,8 @@ class Machine:
         """The clause of each choice that has been compiled, by its label."""
         self.lasting: dict[Hashable, Entry] = {}
         """The tables that hold in every world."""
-        self.estimates: dict[Hashable, list[Term]] = {}
-        """The answers of `prob`."""
+        self.estimates: dict[Hashable, Any] = {}
+        """What nested inference has found, which holds in every world."""
         self.next_choice = 1 + max(
             (c.choice.number for own in program.predicates.values() for c in own if c.choice),
             default=-1,
@@ -186,6 +186,8 @@ class Machine:
             if indicator(atom) not in self.procedures:
                 raise self.undefined(indicator(atom))
             own = actions.setdefault(self.procedures[indicator(atom)], [])
+            if (compound("", *arguments(atom)), not holds) in own:
+                raise ProgramFault(f"do/1 makes {write(atom)} both true and false")
             own.append((compound("", *arguments(atom)), holds))
             if bounded := self.procedures.get(within(indicator(atom))):
                 actions.setdefault(bounded, []).append((["", *arguments(atom), Var()], holds))

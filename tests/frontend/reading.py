@@ -4,7 +4,7 @@ from itertools import chain
 
 from blogc import ir
 from blogc.diagnostics import NOWHERE, ModelError, Source
-from blogc.frontend import read
+from blogc.frontend.blog.checker import read
 from blogc.ir.walk import children
 from blogc.library.distributions import DISTRIBUTIONS
 from blogc.library.functions import FUNCTIONS

@@ -5,7 +5,7 @@ from reading import FARM, checked, program, show
 
 from blogc import ir
 from blogc.diagnostics import ModelError, Source
-from blogc.frontend import read
+from blogc.frontend.blog.checker import read
 
 
 def rows(table):

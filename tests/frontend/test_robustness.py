@@ -95,7 +95,7 @@ def test_tables_are_cached_and_a_damaged_cache_is_rebuilt(tmp_path):
         code = """if True:
             import sys
             from blogc.diagnostics import Source
-            from blogc.frontend import read
+            from blogc.frontend.blog.checker import read
             read([Source("m", "query 1;")])
             print(*{"lark", "numpy", "numba", "rich"} & set(sys.modules))"""
         environment = os.environ | {"BLOGC_CACHE": str(tmp_path)}

@@ -135,7 +135,7 @@ def test_declarations():
     assert program.settings == {"k": 20, "unknown": "fail"}
     assert [switch.name for switch in program.switches] == ["s"]
     assert program.libraries == {"lists"}
-    assert [warning.span.line for warning in program.warnings] == [7]
+    assert [goal.span.line for goal in program.startup] == [7]
 
 
 def test_operators_belong_to_their_program():

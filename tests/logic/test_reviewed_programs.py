@@ -134,3 +134,23 @@ def test_a_programs_own_do_is_observed():
 def test_reading_a_dict_is_an_error_and_not_a_failure():
     with pytest.raises(ModelError, match=r"m\.pl:2:1: this clause reads a field of a dict"):
         ask("0.5::a.\nq(X) :- bar(0.5, C), [X|_] = C.data.columns.", "q(X)")
+
+
+def test_a_directive_may_build_the_program():
+    text = "make :- forall(between(1,3,I), assertz(n(I))). :- make. 0.5::q :- n(_). :- q. query(q)."
+    model = blogc.parse(text)
+    assert model.infer()["q"].probs["true"] == pytest.approx(0.875)
+    assert [warning.span.text for warning in model.warnings] == [":- q."]
+    with pytest.raises(blogc.ModelError, match="depend on chance"):
+        blogc.parse("0.5::c. :- (c -> assertz(a) ; assertz(b)).")
+
+
+def test_a_table_that_is_named_twice_is_read_once(tmp_path):
+    (table := tmp_path / "up.csv").write_text("part,probability\npump,0.5\n")
+    posterior = blogc.parse("query(up(pump)).", data=[table, str(table)]).infer()
+    assert posterior[0].probs["true"] == pytest.approx(0.5)
+
+
+def test_an_atom_cannot_be_done_both_ways():
+    with pytest.raises(blogc.ModelError, match="both true and false"):
+        blogc.parse("0.5::a. c :- a.").query("prob(c, (do(a), do(\\+ a)), P)")

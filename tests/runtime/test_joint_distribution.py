@@ -147,13 +147,17 @@ def equal_odds(size: int, picks: int) -> float:
     return 0.0
 
 
-# The kernel's own code without its size correction. Native code finds and caches it by this name.
-uncorrected = FunctionType(
-    engines.metropolis_hastings.__code__,
-    vars(engines) | {"log_odds_of_picking": equal_odds, "__name__": __name__},
+def altered(function, name, **changes):
+    """The function's own code with other globals. Native code finds and caches it by its name."""
+    copy = FunctionType(function.__code__, vars(engines) | changes | {"__name__": __name__})
+    copy.__qualname__, copy.__annotations__ = name, function.__annotations__
+    return copy
+
+
+uncorrected_step = altered(
+    engines.metropolis_step, "uncorrected_step", log_odds_of_picking=equal_odds
 )
-uncorrected.__qualname__ = "uncorrected"
-uncorrected.__annotations__ = engines.metropolis_hastings.__annotations__
+uncorrected = altered(engines.metropolis_hastings, "uncorrected", metropolis_step=uncorrected_step)
 
 NATIVE_EFFORT = {"readings": 600, "steps": 10, "resolves": 0.2}
 

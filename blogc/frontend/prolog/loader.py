@@ -17,6 +17,7 @@ from blogc.ir.terms import (
     CONS,
     Indicator,
     Term,
+    chain,
     compound,
     has_functor,
     indicator,
@@ -27,7 +28,6 @@ from blogc.ir.terms import (
 _CPLINT = ("pita", "mcintyre", "mc", "pitaind", "viterbi", "kbest")
 _IMPORTS = ("consult", "ensure_loaded", "include", "use_module", "reexport", "load_files")
 _STATED = (("query", 1), ("evidence", 1), ("evidence", 2))
-_IGNORED = "this directive is a goal to run, and is ignored"
 _UNCONSTRAINED = "this is ignored: it would constrain abducibles, and there are none"
 _IGNORED_HELP = "ask with query(Goal), --query or blogc query"
 
@@ -60,6 +60,7 @@ class Loader:
         self._libraries: set[str] = set()
         self._seen: set[tuple[str, str]] = set()
         self._files: list[str] = []
+        self._startup: list[Goal] = []
         self._choices = 0
         self._is_cplint = self._has_labels = False
 
@@ -86,6 +87,7 @@ class Loader:
             outside=outside,
             constraints=tuple(self._constraints),
             problog=not self._is_cplint and bool(self._has_labels or self._queries),
+            startup=tuple(self._startup),
             libraries=frozenset(self._libraries),
             operators=tuple(declared.syntax.operators.declared),
             files=tuple(self._files),
@@ -149,8 +151,8 @@ class Loader:
         if dialect.in_block and term[0] == ":-" and not any(known):
             self._constraints += self._converted("false", term[1], statement)
         elif not all(known):
-            message = "a goal in this directive is ignored" if any(known) else _IGNORED
-            self._report.warn(message, span, _IGNORED_HELP)
+            pairs = zip(operands(term[1], ","), known, strict=True)
+            self._startup.append(Goal(chain(",", [goal for goal, done in pairs if not done]), span))
 
     def _obey(self, goal: Term, span: Span, dialect: _Dialect) -> bool:
         if not clauses.is_callable(goal):
