@@ -33,7 +33,7 @@ def _own(name: str, goal: str, samples: int) -> Case:
 FINITE = [
     _own("coin", "mc_sample(lands(up),Samples,Result)", 500_000),
     _own("rivers", "mc_sample(flows(spring,sea),Samples,Result)", 300_000),
-    _own("mixture", "mc_expectation(mass(X),Samples,X,Result)", 300_000),
+    _own("mixture", "mc_expectation(mass(X),Samples,X,Result)", 1_500_000),
     _own(
         "mean, LW",
         "mc_lw_expectation(level(L),(reading(1,12.5),reading(2,11.5)),Samples,L,Result)",
@@ -44,7 +44,7 @@ FINITE = [
         "mc_lw_expectation(track(3,_,X),track(3,[0.5,1.5,2.0],_),Samples,X,Result)",
         10_000,
     ),
-    _own("engine, MH", "mc_mh_sample(battery(flat),stranded,Samples,Result,[mix(100)])", 50_000),
+    _own("engine, MH", "mc_mh_sample(battery(flat),stranded,Samples,Result,[mix(100)])", 400_000),
 ]
 # Where a choice's key is a tree's path, MCINTYRE's time can be quadratic: those counts are small.
 INFINITE = [

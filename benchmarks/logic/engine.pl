@@ -1,4 +1,4 @@
-% Why a car does not start. Every world makes four choices, so MCINTYRE's MH has no bias.
+% Why a car does not start. Every world makes the same four choices, so MCINTYRE's MH has no bias.
 
 :- use_module(library(mcintyre)).
 :- mc.
@@ -6,15 +6,14 @@
 
 battery(flat):0.2; battery(charged):0.8.
 tank(empty):0.1; tank(filled):0.9.
+starter(worn):0.3; starter(sound):0.7.
+weather(cold):0.4; weather(mild):0.6.
 
-starter(turns):0.3; starter(silent):0.7 :- battery(flat).
-starter(turns):0.9; starter(silent):0.1 :- battery(charged).
+stranded :- battery(B), tank(T), starter(S), weather(W), stalls(B, T, S, W).
 
-odds(turns, filled, 0.1).
-odds(turns, empty, 0.8).
-odds(silent, _, 0.9).
-
-stalls(P):P.
-stranded :- starter(Starter), tank(Tank), odds(Starter, Tank, P), stalls(P).
+stalls(flat, _, _, cold).
+stalls(flat, _, worn, _).
+stalls(_, empty, _, _).
+stalls(_, _, worn, cold).
 
 :- end_lpad.

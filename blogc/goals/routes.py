@@ -28,7 +28,8 @@ from blogc.runtime.options import Options
 from blogc.runtime.results import Posterior
 from blogc.runtime.runs import NoWorld
 
-FIRST_STEPS = 2_000  # of grounding, and some for each clause, before any world is scouted
+FIRST_STEPS = 500  # of grounding, with some for each clause and sample, before any world is scouted
+SAMPLES_PER_STEP = 100
 STEPS_PER_CLAUSE = 10
 FOR_EXACTNESS = 20_000  # steps that are worth trying for, however quick sampling would be
 MOST_STEPS = 5_000_000
@@ -94,7 +95,10 @@ class Inquiry:
     def ground(self, samples: int, least_steps: int = 0) -> Ground:
         """It gives up where resolving so many worlds would be nearly as quick."""
         clauses = sum(map(len, self.machine.program.predicates.values()))
-        first = max(FIRST_STEPS, least_steps) + STEPS_PER_CLAUSE * clauses
+        first = (
+            min(max(FIRST_STEPS, least_steps, samples // SAMPLES_PER_STEP), FOR_EXACTNESS)
+            + STEPS_PER_CLAUSE * clauses
+        )
         try:
             return ground(self.machine, self.question, first)
         except TooLarge:
@@ -122,7 +126,7 @@ class Inquiry:
         idle = self.machine.idle_tables(self._scout)
         if CHANGES & self.machine.graph.reaches(self.question.goals):
             return NO_HASTE
-        return Haste(idle, FIRST_STEPS + PATIENCE * self._longest)
+        return Haste(idle, 4 * FIRST_STEPS + PATIENCE * self._longest)
 
     def _note(self, traces: Sequence[Trace]) -> None:
         for place, (ask, seen) in enumerate(zip(self.question.asks, self.seen, strict=True)):
