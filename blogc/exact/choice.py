@@ -17,6 +17,8 @@ from blogc.runtime.threads import deeply
 T = TypeVar("T")
 QUICK = 0.3  # seconds of elimination that no diagram could save enough of
 SHARE = 0.3  # of a longer one, for diagrams to try to beat it in
+SMALL, GLANCE, CYCLIC_TRY = 1_000, 0.05, 0.9
+"""For so few conditions with a cycle, the seconds for each engine before orders are searched."""
 STAKE, THIN = 0.25, 48  # the analysis may take more of the budget only if a quick look is hopeful
 
 
@@ -36,8 +38,17 @@ def cheaper(
     risky = not engine and count * SECONDS_PER_NODE > STAKE * meter.seconds
     if risky and not deeply(lambda: is_thin(problem.edges, THIN)):
         raise TooCostly(f"the ground program has {count:,} conditions, and looks wide")
+
+    def eliminating(meter: Meter) -> Elimination:
+        return deeply(lambda: Elimination(recover(problem, meter, maximised), meter))
+
+    if not engine and count <= SMALL and meter.seconds > CYCLIC_TRY and problem.is_cyclic:
+        with suppress(TooCostly):
+            return by_elimination(eliminating(Meter(Budget(GLANCE, meter.bytes))))
+        with suppress(TooCostly):
+            return by_diagrams(Meter(Budget(CYCLIC_TRY, meter.bytes)))
     try:
-        elimination = deeply(lambda: Elimination(recover(problem, meter, maximised), meter))
+        elimination = eliminating(meter)
     except TooCostly as refusal:
         if engine:
             raise

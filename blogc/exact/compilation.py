@@ -22,6 +22,7 @@ SECONDS_TO_BUILD, SECONDS_TO_READ = 8e-7, 8e-7  # a node
 BYTES_PER_NODE = 200
 NODES_PER_STEP = 4  # the cost of a call into the library
 FIRST_NODES, GROWTH = 1 << 15, 8
+FIRST_CYCLIC_NODES = 1 << 19  # solving a cycle makes a hundred nodes for each that is kept
 MOST_LEVELS = 500_000  # that the stack holds
 Roots = Callable[["Functions"], Sequence[BDDFunction]]
 
@@ -149,7 +150,8 @@ def build(problem: Problem, meter: Meter, roots: Roots, top: Sequence[Ref] = ())
 def _search(problem: Problem, meter: Meter, roots: Roots, top: Sequence[Ref]) -> Diagram:
     """Tries each order with a little room, then with more, and at last only the best of them."""
     orders: Iterable[Bits] = _orders(problem, meter, top)
-    room, tried = max(FIRST_NODES, 16 * len(problem.edges)), 0
+    first = FIRST_CYCLIC_NODES if problem.is_cyclic else FIRST_NODES
+    room, tried = max(first, 16 * len(problem.edges)), 0
     while True:
         progress: dict[Bits, int] = {}
         for bits in orders:

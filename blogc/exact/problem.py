@@ -52,6 +52,10 @@ class Problem:
             return [[ref] for ref in sorted(self.edges)]
         return structure.components(self.edges)
 
+    @cached_property
+    def is_cyclic(self) -> bool:
+        return len(self.components) < len(self.edges)
+
     def span(self, selection: Ref) -> slice:
         """Its places among the masses."""
         start = self.starts[selection]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from blogc.exact.budget import Budget, Meter
 from blogc.exact.graphs import breadth_first, undirected
@@ -16,11 +16,13 @@ from blogc.ir.circuit import Outcome, Ref
 def sequences(problem: Problem, meter: Meter) -> Iterator[list[Ref]]:
     """Each from the top of the diagram down."""
     roots = problem.queries + problem.evidence
-    for walk in (
+    walks: list[Callable[[], Iterable[Ref] | None]] = [
         lambda: breadth_first(problem.edges, roots),
         lambda: _by_decomposition(problem, meter),
-        lambda: structure.postorder(problem.edges, roots),
-    ):
+    ]
+    if problem.is_cyclic:  # whose atoms are eliminated along a decomposition too
+        walks.reverse()
+    for walk in (*walks, lambda: structure.postorder(problem.edges, roots)):
         if (refs := walk()) is not None:
             nodes = map(problem.nodes.__getitem__, refs)
             yield list(dict.fromkeys(node.selection for node in nodes if type(node) is Outcome))

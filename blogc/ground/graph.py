@@ -80,7 +80,19 @@ class Graph:
         return self._gate(Both, parts, TRUE, FALSE)
 
     def either(self, parts: Iterable[Ref]) -> Ref:
-        return self._gate(Either, parts, FALSE, TRUE)
+        own = [*parts]
+        return TRUE if self._exhaust(own) else self._gate(Either, own, FALSE, TRUE)
+
+    def _exhaust(self, parts: Sequence[Ref]) -> bool:
+        """Whether they are all the ways in which one selection can come out."""
+        outcomes = [node for ref in parts if type(node := self.nodes[ref]) is Outcome]
+        if len(outcomes) < 2 or any(own.selection != outcomes[0].selection for own in outcomes):
+            return False
+        masses, places = (
+            structure.masses(self.nodes, outcomes[0].selection),
+            {o.place for o in outcomes},
+        )
+        return masses is not None and all(p in places for p, mass in enumerate(masses) if mass)
 
     def _gate(self, kind: type[Both | Either], parts: Iterable[Ref], idle: Ref, final: Ref) -> Ref:
         kept = dict.fromkeys(parts)
