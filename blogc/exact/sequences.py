@@ -22,7 +22,8 @@ def sequences(problem: Problem, meter: Meter) -> Iterator[list[Ref]]:
     ]
     if problem.is_cyclic:  # whose atoms are eliminated along a decomposition too
         walks.reverse()
-    for walk in (*walks, lambda: structure.postorder(problem.edges, roots)):
+    walks.append(lambda: structure.postorder(problem.edges, roots))
+    for walk in walks:
         if (refs := walk()) is not None:
             nodes = map(problem.nodes.__getitem__, refs)
             yield list(dict.fromkeys(node.selection for node in nodes if type(node) is Outcome))
