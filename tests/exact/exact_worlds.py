@@ -5,7 +5,7 @@ import random
 from dataclasses import replace
 
 import numpy as np
-from logic.test_circuits import Builder, random_circuit
+from circuits import Builder, random_circuit
 
 from blogc.ground import structure
 from blogc.ir.circuit import Both, Either, Negation, Outcome, Selection

@@ -9,8 +9,8 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from circuits import Builder
 from exact_worlds import Worlds, add_variable, selections
-from logic.test_circuits import Builder
 from numpy.testing import assert_allclose
 
 from blogc.exact import (
